@@ -1,0 +1,1 @@
+"""One photo to a clothed, textured, rigged 3D person."""

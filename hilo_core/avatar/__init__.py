@@ -1,0 +1,1 @@
+"""The game character: rest pose, weights, UVs, textures and glTF."""

@@ -1,0 +1,1 @@
+"""The SMPL-X skeleton, the body model, skinning and fitting: Cues -> Fit."""

@@ -1,0 +1,1 @@
+"""HiLo's occupancy field and its surface: Fit -> Field -> Surface."""

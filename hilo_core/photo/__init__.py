@@ -1,0 +1,1 @@
+"""Reading a photo and finding the people in it: file -> Person."""

@@ -1,0 +1,1 @@
+"""Folds, hands and the face: Surface -> Surface."""

@@ -1,0 +1,1 @@
+"""Reproduces the body and the weights in hilo_core/data. Run `python -m training --help`."""

@@ -1,0 +1,1 @@
+"""A seeded generator of dressed, posed and lit people."""
