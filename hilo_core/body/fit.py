@@ -1,0 +1,43 @@
+"""A body fitted to a photo: all that the later stages need, in a form that can be saved and edited."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from ..camera import warp
+from ..cues.maps import Cues
+from ..photo.person import Person
+from .model import BodyModel, BodyParams, PosedBody, open_body
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The body is `STATURE` tall, and all cameras are in its world frame. Edit with `dataclasses.replace`."""
+
+    person: Person
+    cues: Cues
+    params: BodyParams
+    back: "Fit | None" = None  # The same shape fitted to a photo from behind, in a world frame of its own.
+
+    @property
+    def model(self) -> BodyModel:
+        return open_body()
+
+    @cached_property
+    def body(self) -> PosedBody:
+        return self.model.pose(self.params)
+
+    @cached_property
+    def mask(self) -> np.ndarray:
+        """The person's mask in the pixels of `person.image`, (H, W) uint8."""
+        if self.person.given_mask is not None:
+            return self.person.given_mask
+        return warp((self.cues.mask * 255).astype(np.uint8), self.cues.camera, self.person.camera)
+
+    def with_mask(self, mask: np.ndarray) -> "Fit":
+        """This fit with a mask (h, w) uint8 that covers `person.image`, at any resolution."""
+        mask = cv2.resize(mask, self.person.camera.size, interpolation=cv2.INTER_AREA)
+        in_crop = warp(mask, self.person.camera, self.cues.camera).astype(np.float32) / 255
+        return replace(self, person=replace(self.person, given_mask=mask), cues=replace(self.cues, mask=in_crop))

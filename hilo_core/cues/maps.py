@@ -1,0 +1,31 @@
+"""What the image networks predict. Every map is aligned with the pixels of its camera."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..camera import Camera
+
+
+@dataclass(frozen=True)
+class Cues:
+    """What the picture alone tells, in an upright crop aimed at the person."""
+
+    camera: Camera
+    image: np.ndarray  # (H, W, 3) uint8.
+    mask: np.ndarray  # (H, W) from 0 to 1: the person with clothes and hair.
+    normals: np.ndarray  # (H, W, 3) unit, view frame: the clothed surface.
+    body_mask: np.ndarray  # (H, W) from 0 to 1: the bare body under the clothes.
+    coordinates: np.ndarray  # (H, W, 3) metres, model frame: the point of the template that each pixel shows.
+    depth: np.ndarray  # (H, W) metres towards the viewer from the pelvis, of that point.
+    spread: np.ndarray  # (H, W) metres: the expected error of `coordinates`.
+
+
+@dataclass(frozen=True)
+class ClothMaps:
+    """The nearest and the farthest clothed surface along each pixel's ray, predicted with the fitted body."""
+
+    camera: Camera
+    mask: np.ndarray  # (H, W) from 0 to 1.
+    normals: np.ndarray  # (2, H, W, 3) unit and outward, view frame: front, then back.
+    depths: np.ndarray  # (2, H, W) the view frame's z in metres (negative): front, then back.
