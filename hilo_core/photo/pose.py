@@ -1,0 +1,65 @@
+"""The 33 body landmarks and the rough mask of a person whose place is known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from .lite import LiteModel
+from .person import Landmarks
+from .region import Region
+
+_COUNT = 33  # The model's next two points are the hips' centre and the point beyond the head.
+_MARGIN = 1.25  # The model was trained with this much room around the body.
+_REACH = 3  # Heatmap cells on each side of a landmark that may move it.
+
+
+@dataclass(frozen=True)
+class Pose:
+    """What the pose model saw in one region."""
+
+    body: Landmarks
+    presence: float  # From 0 to 1: whether there is a person at all.
+    region: Region
+    square_mask: np.ndarray  # (256, 256) uint8, over `region`.
+    next_region: Region  # Where the model would rather have looked.
+
+    def mask(self, size: tuple[int, int]) -> np.ndarray:
+        """The rough mask, (height, width) uint8, in the pixels of the picture, whose `size` is (width, height)."""
+        return self.region.paste(self.square_mask, size)
+
+
+def body_region(hips: np.ndarray, beyond_head: np.ndarray) -> Region:
+    """The region for a body, from two pixels (2,).
+
+    `hips` lies midway between the hips. `beyond_head` lies from there towards the shoulders' middle, on the circle
+    about `hips` that just holds the whole body.
+    """
+    return Region(np.asarray(hips, float), _MARGIN * (np.asarray(beyond_head, float) - hips))
+
+
+class PoseModel:
+    """MediaPipe's pose landmarker."""
+
+    def __init__(self) -> None:
+        self._model = LiteModel("pose")
+
+    def run(self, image: np.ndarray, region: Region) -> Pose:
+        """Look at one region of an image (H, W, 3) uint8 RGB."""
+        values, presence, mask, heatmaps, points = self._model(image, region)
+        values = values.reshape(-1, 5).astype(float)
+        pixels = region.to_pixels(_refined(values[:, :2] / self._model.size, heatmaps))
+        body = Landmarks(pixels[:_COUNT], region.to_view(points.reshape(-1, 3)[:_COUNT]), expit(values[:_COUNT, 3]))
+        square_mask = (expit(mask[..., 0]) * 255).round().astype(np.uint8)
+        return Pose(body, float(presence[0]), region, square_mask, body_region(pixels[_COUNT], pixels[_COUNT + 1]))
+
+
+def _refined(places: np.ndarray, heatmaps: np.ndarray) -> np.ndarray:
+    """Move each regressed place (N, 2), from 0 to 1, to the middle of the heat (S, S, N) near it, if there is any."""
+    size = len(heatmaps)
+    steps = np.arange(-_REACH, _REACH + 1)
+    cells = np.floor(places * size).astype(int)[:, None] + np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)
+    x, y = np.moveaxis(cells.clip(0, size - 1), -1, 0)
+    heat = expit(heatmaps[y, x, np.arange(len(places))[:, None]]) * ((cells >= 0) & (cells < size)).all(-1)
+    middle = (heat[..., None] * cells).sum(1) / (heat.sum(1, keepdims=True) + 1e-9) / size
+    return np.where(heat.max(1, keepdims=True) > 0.5, middle, places)
