@@ -1,0 +1,1 @@
+"""Motion clips on the SMPL-X skeleton."""
