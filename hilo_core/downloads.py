@@ -1,6 +1,5 @@
 """The pretrained models, fetched at first use and checked at every use. Nothing else in HiLo uses the network."""
 
-import hashlib
 import os
 import shutil
 import subprocess
@@ -12,6 +11,7 @@ from filelock import FileLock
 from platformdirs import user_data_path
 
 from .errors import HiloError
+from .files import digest
 
 MODELS = {  # Name: file and SHA-256.
     "dinov2-small": ("dinov2-small.safetensors", "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"),
@@ -36,11 +36,7 @@ def model_folder() -> Path:
 def is_sound(name: str, folder: Path) -> bool:
     """Whether a folder holds the named model, undamaged."""
     file_name, checksum = MODELS[name]
-    try:
-        with (folder / file_name).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == checksum
-    except OSError:
-        return False
+    return digest(folder / file_name) == checksum
 
 
 def model_path(name: str) -> Path:
@@ -55,6 +51,12 @@ def model_path(name: str) -> Path:
         except OSError as error:
             raise HiloError(f"Cannot save the models in {folder}: {error.strerror or error}.") from error
     return folder / MODELS[name][0]
+
+
+def download_all() -> None:
+    """Fetch every model that is missing or damaged."""
+    for name in MODELS:
+        model_path(name)
 
 
 def _download(name: str, folder: Path) -> None:

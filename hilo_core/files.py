@@ -1,15 +1,15 @@
-"""Writing files so that they appear whole or not at all."""
+"""Writing files so that they appear whole or not at all, and telling whether they have changed."""
 
+import hashlib
 import os
 import shutil
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import HiloError
-
-PARTIAL_PREFIX = ".hilo-partial-"
 
 
 @contextmanager
@@ -22,7 +22,8 @@ def whole_file(path: Path | str) -> Iterator[Path]:
     path = Path(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        folder = Path(tempfile.mkdtemp(prefix=PARTIAL_PREFIX, dir=path.parent))
+        clear_drafts(path)
+        folder = Path(tempfile.mkdtemp(prefix=_draft_prefix(path), dir=path.parent))
         try:
             yield folder / path.name
             companions = [file for file in folder.rglob("*") if file.is_file() and file != folder / path.name]
@@ -32,6 +33,25 @@ def whole_file(path: Path | str) -> Iterator[Path]:
             shutil.rmtree(folder, ignore_errors=True)
     except OSError as error:
         raise HiloError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def clear_drafts(path: Path) -> None:
+    """Remove what a process left behind if it was killed while writing `path`."""
+    for folder in path.parent.glob(_draft_prefix(path) + "*"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def digest(path: Path) -> str:
+    """A file's SHA-256, or "" if it cannot be read."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return ""
+
+
+def _draft_prefix(path: Path) -> str:
+    return f".hilo-draft-{zlib.crc32(os.fsencode(path.name)):08x}-"
 
 
 def _publish(draft: Path, path: Path) -> None:

@@ -1,0 +1,1 @@
+"""From a command line to finished files: Request -> Jobs -> outputs. Only the child process loads torch."""
