@@ -12,6 +12,7 @@ from platformdirs import user_data_path
 
 from .errors import HiloError
 from .files import digest
+from .stages import Progress
 
 MODELS = {  # Name: file and SHA-256.
     "dinov2-small": ("dinov2-small.safetensors", "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"),
@@ -43,6 +44,8 @@ def model_path(name: str) -> Path:
     """The file of one of `MODELS`. It is downloaded if it is missing or damaged."""
     folder = model_folder()
     if not is_sound(name, folder):
+        if os.environ.get("HILO_OFFLINE") == "1":
+            raise HiloError(f"The {name} model is missing from {folder} or damaged, and online access is turned off.")
         try:
             folder.mkdir(parents=True, exist_ok=True)
             with FileLock(folder / "download.lock"):
@@ -53,9 +56,11 @@ def model_path(name: str) -> Path:
     return folder / MODELS[name][0]
 
 
-def download_all() -> None:
+def download_all(progress: Progress | None = None) -> None:
     """Fetch every model that is missing or damaged."""
-    for name in MODELS:
+    for number, name in enumerate(MODELS):
+        if progress:
+            progress(f"Getting the {name} model", number / len(MODELS))
         model_path(name)
 
 

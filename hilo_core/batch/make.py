@@ -22,13 +22,12 @@ class Made:
     people: int
     warnings: list[str]
     report: str  # JSON.
-    preview: Image.Image | None
+    picture: Image.Image | None  # The preview or, in a batch, the row of the contact sheet.
 
 
-def make(job: Job, path: Path, save: Callable[["Avatar", Path], None] | None, draw: bool, progress: Progress) -> Made:
+def make(job: Job, path: Path, save: Callable[["Avatar", Path], None] | None, progress: Progress) -> Made:
     """Reconstruct a job's photo and write it to `path`, by `save` or else by the path's suffix."""
     from ..pipeline import reconstruct
-    from ..preview import preview
 
     avatar = reconstruct(job.photo, job.settings, Stages(progress))
     if save:
@@ -36,5 +35,15 @@ def make(job: Job, path: Path, save: Callable[["Avatar", Path], None] | None, dr
     else:
         avatar.save(path)
     report = json.dumps(avatar.report(), indent=1)
-    picture = Image.fromarray(preview(avatar)) if draw else None
-    return Made(avatar.fit.person.count, list(avatar.warnings), report, picture)
+    return Made(avatar.fit.person.count, list(avatar.warnings), report, _picture(job, avatar))
+
+
+def _picture(job: Job, avatar: "Avatar") -> Image.Image | None:
+    from ..preview.sheet import sheet_row
+    from ..preview.views import preview
+
+    if job.in_batch:
+        return Image.fromarray(sheet_row(avatar, job.output.name))
+    if job.preview:
+        return Image.fromarray(preview(avatar, textured=job.output.suffix.lower() not in (".ply", ".obj")))
+    return None

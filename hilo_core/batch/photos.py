@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,6 @@ from typing import Any
 from PIL import Image
 
 from ..errors import HiloError
-from .records import read_records
 
 SUFFIXES = {".avif", ".bmp", ".heic", ".heif", ".hif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 SIGNATURE = ("Software", "HiLo")  # In the text of each PNG that we draw.
@@ -44,13 +44,13 @@ def _pictures(folder: Path) -> list[Path]:
 
 
 def _scan(folder: Path) -> list[Path]:
-    written = {name for record in read_records(folder) for name in record.files}
-    return [path for path in _pictures(folder) if path.name not in written and not _is_signed(path)]
+    textures = {f"{model.stem}_{kind}.png" for model in folder.glob("*.fbx") for kind in ("colour", "normal")}
+    return [path for path in _pictures(folder) if path.name not in textures and not _is_signed(path)]
 
 
 def _is_signed(path: Path) -> bool:
     try:
-        with Image.open(path, formats=["PNG"]) as image:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=["PNG"]) as image:
             return SIGNATURE in image.info.items()
     except (OSError, ValueError, Image.DecompressionBombError):  # Its job will say what is wrong, if anything is.
         return False

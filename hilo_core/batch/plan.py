@@ -25,6 +25,7 @@ class Job:
     output: Path
     report: Path | None = None
     preview: Path | None = None
+    in_batch: bool = False
     everyone: bool = False  # Whether the job stands for each person in the photo.
 
     def for_person(self, number: int) -> "Job":
@@ -73,7 +74,9 @@ def job_for(request: Request, photo: Path, output: Path) -> Job:
     beside = side_options(photo)
     options = beside | request.options if request.photos == (photo,) else request.options | beside
     job = Job(photo, settings_of(options), output.stem, output, everyone=options.get("person") == "all")
-    return job if request.to_folder else replace(job, report=request.report, preview=request.preview)
+    if request.to_folder:
+        return replace(job, in_batch=True)
+    return replace(job, report=request.report, preview=request.preview)
 
 
 def _names(photos: list[Path], records: list[Record]) -> dict[Path, str]:

@@ -13,12 +13,12 @@ class Record:
     """It holds hashes and plain names, never a path."""
 
     name: str  # The name that the photo owns in this folder.
+    output: str  # The output's file name.
     photo: str  # The photo's file name.
     place: str  # Hash of the photo's full path.
     content: str  # Hash of the photo.
     recipe: str  # Hash of the settings, with the mask, back photo and weights.
     result: str  # Hash of the output.
-    files: list[str]  # The output's file name, then its companions'.
     people: int
     warnings: list[str]
 

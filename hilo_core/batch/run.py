@@ -66,7 +66,7 @@ class _Runner:
     ) -> None:
         self.request, self.child, self.conversion, self.say, self.warn = request, child, conversion, say, warn
         self.counts = Counter({"written": 0, "skipped": 0, "stale": 0})
-        self.failures: list[str] = []
+        self.failures: list[tuple[str, str]] = []  # Photos' names, and why.
 
     def batch(self, photos: list[tuple[Path, Path]]) -> int:
         folder, report = self.request.output, self.request.report
@@ -113,15 +113,14 @@ class _Runner:
             made = self._make(job, draft)
             if job.report:
                 _write_text(job.report, made.report)
-            if job.preview and made.preview:
-                save_png(made.preview, job.preview)
-            if self.request.to_folder and made.preview:
+            if job.preview and made.picture:
+                save_png(made.picture, job.preview)
+            if self.request.to_folder and made.picture:
                 # These move into place before the output, so whatever moment a kill picks, an output has them.
-                files = [draft.name, *sorted(path.name for path in draft.parent.iterdir() if path != draft)]
                 (draft.parent / FOLDER).mkdir()
-                origin = (job.name, job.photo.name, place(job.photo), content, recipe)
-                Record(*origin, digest(draft), files, made.people, made.warnings).write(draft)
-                made.preview.save(kept_path(draft, ".jpg"), quality=92)
+                origin = (job.name, draft.name, job.photo.name, place(job.photo), content, recipe)
+                Record(*origin, digest(draft), made.people, made.warnings).write(draft)
+                made.picture.save(kept_path(draft, ".jpg"), quality=92)
                 report_path(draft).write_text(made.report)
         for warning in made.warnings:
             self.warn(f"{job.photo.name}: {warning}")
@@ -130,7 +129,6 @@ class _Runner:
         return made.people
 
     def _make(self, job: Job, draft: Path) -> Made:
-        draw = self.request.to_folder or job.preview is not None
         bar = tqdm(total=1, leave=False, disable=None, bar_format="{desc:30}{percentage:3.0f}% |{bar:30}|")
 
         def progress(label: str, share: float) -> None:
@@ -139,10 +137,10 @@ class _Runner:
 
         with bar:
             if not self.conversion:
-                return self.child.call(partial(make, job, draft, None, draw), progress)
+                return self.child.call(partial(make, job, draft, None), progress)
             with tempfile.TemporaryDirectory(dir=draft.parent) as scratch:
                 packed = Path(scratch) / "avatar.npz"
-                made = self.child.call(partial(make, job, packed, self.conversion.pack, draw), progress)
+                made = self.child.call(partial(make, job, packed, self.conversion.pack), progress)
                 self.conversion.convert(packed, draft)
                 return made
 
@@ -164,8 +162,8 @@ class _Runner:
         return record.people if record else 1
 
     def _fail(self, photo: Path, error: HiloError) -> None:
-        self.failures.append(f"{photo.name}: {error}")
-        self.warn(self.failures[-1])
+        self.failures.append((photo.name, str(error)))
+        self.warn(f"{photo.name}: {error}")
 
     def _refuse_existing(self, *paths: Path | None) -> None:
         for path in paths:
@@ -174,7 +172,7 @@ class _Runner:
 
 
 def _reports(folder: Path) -> dict[str, dict]:
-    paths = {record.files[0]: report_path(folder / record.files[0]) for record in read_records(folder)}
+    paths = {record.output: report_path(folder / record.output) for record in read_records(folder)}
     return {name: json.loads(path.read_bytes()) for name, path in paths.items() if path.exists()}
 
 

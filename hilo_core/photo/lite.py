@@ -1,5 +1,9 @@
 """Runs one of MediaPipe's models."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
@@ -14,7 +18,8 @@ class LiteModel:
         """`name` is one of `downloads.MODELS`. Its input runs from `black` to 1."""
         # From bytes, since LiteRT cannot open every non-Latin path on Windows.
         self._interpreter = Interpreter(model_content=model_path(name).read_bytes(), num_threads=1)
-        self._interpreter.allocate_tensors()
+        with _no_stderr():  # LiteRT announces its delegate there, and has no setting to stop it.
+            self._interpreter.allocate_tensors()
         self._input = self._interpreter.get_input_details()[0]
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
         self._black = black
@@ -26,3 +31,15 @@ class LiteModel:
         self._interpreter.set_tensor(self._input["index"], square[None])
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(index)[0] for index in self._outputs]
+
+
+@contextmanager
+def _no_stderr() -> Iterator[None]:
+    saved = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
