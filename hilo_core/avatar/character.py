@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..body.skinning import joint_transforms, skin
 from ..mesh import Surface
+from ..rotations import to_matrices
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,10 @@ class SkinnedMesh:
 
     rest: Surface
     weights: np.ndarray  # (V, 55) float32; each row has at most four that are not zero, and sums to 1.
+
+    def posed(self, transforms: np.ndarray) -> Surface:
+        """The mesh moved by the joints' transforms (55, 3, 4)."""
+        return Surface(skin(self.rest.vertices, self.weights, transforms), self.rest.faces)
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,12 @@ class Character:
     lods: tuple[SkinnedMesh, ...]  # The finest first.
     uvs: tuple[np.ndarray, ...]  # For each LOD, (F, 3, 2) at its corners, v up.
     textures: Textures
+    body: SkinnedMesh  # The bare body under the clothes.
+    rest: str  # "T" or "A".
     joints: np.ndarray  # (55, 3) at rest.
     photo_pose: np.ndarray  # (55, 3) axis-angle from this rest pose, as in `BodyParams`.
     photo_translation: np.ndarray  # (3,); with `photo_pose` it lays the mesh on `Avatar.surface`.
+
+    def transforms(self, pose: np.ndarray, translation: np.ndarray | float = 0.0) -> np.ndarray:
+        """The joints' transforms (55, 3, 4) for an axis-angle pose (55, 3) that starts from this rest pose."""
+        return joint_transforms(to_matrices(pose), self.joints, translation)
