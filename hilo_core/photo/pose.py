@@ -28,6 +28,11 @@ class Pose:
         """The rough mask, (height, width) uint8, in the pixels of the picture, whose `size` is (width, height)."""
         return self.region.paste(self.square_mask, size)
 
+    def samples(self) -> np.ndarray:
+        """Pixels (N, 2) spread evenly over the rough mask."""
+        cells = np.argwhere(self.square_mask[::2, ::2] > 127)[:, ::-1] * 2 + 0.5
+        return self.region.to_pixels(cells / len(self.square_mask))
+
 
 def body_region(hips: np.ndarray, beyond_head: np.ndarray) -> Region:
     """The region for a body, from two pixels (2,).

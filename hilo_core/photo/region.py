@@ -26,6 +26,10 @@ class Region:
         """Places (..., 2) in the square to pixels of the picture."""
         return (places - 0.5) @ self.axes + self.centre
 
+    def to_places(self, pixels: np.ndarray) -> np.ndarray:
+        """The inverse of `to_pixels`."""
+        return (pixels - self.centre) @ self.axes.T / self.side**2 + 0.5
+
     def to_view(self, points: np.ndarray) -> np.ndarray:
         """A model's points (N, 3), with x right, y down and z away in the square, in the picture's view axes."""
         return np.c_[points[:, :2] @ self.axes / self.side, points[:, 2]] * (1, -1, -1)

@@ -1,0 +1,59 @@
+"""Cuts a person's rectangle out of a photo, and judges whether it shows enough."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from ..camera import Camera
+from ..errors import HiloError
+from .person import Landmarks
+from .pose import Pose
+
+_MARGIN = 0.25  # On each side, of the person's longer side: room for skirts, hair and the networks' crop.
+_LONGEST = 3072  # Pixels.
+_LOW_DETAIL = 500  # Pixels along the person.
+_TOO_SMALL = 48
+_HEAD, _SHOULDERS, _ELBOWS, _WRISTS, _HIPS, _FEET = [0, 2, 5], [11, 12], [13, 14], [15, 16], [23, 24], [27, 28, 31, 32]
+
+
+def person_box(pose: Pose, size: tuple[int, int]) -> np.ndarray:
+    """The corners (2, 2) of the rectangle to keep, as shares of the picture, whose `size` is (width, height)."""
+    pixels = np.r_[pose.body.pixels, pose.samples()].clip(0, size)
+    margin = _MARGIN * np.ptp(pixels, axis=0).max()
+    return (np.stack([pixels.min(0) - margin, pixels.max(0) + margin]) / size).clip(0, 1)
+
+
+def crop(image: np.ndarray, camera: Camera, box: np.ndarray) -> tuple[np.ndarray, Camera]:
+    """A box (2, 2) of shares of an image and its camera; `camera` is the whole picture's, at any resolution."""
+    camera = camera.resized(image.shape[1] / camera.size[0])
+    start, end = (box * image.shape[1::-1]).round().astype(int)
+    step = int(-(-(end - start).max() // _LONGEST))
+    width, height = (int(length) for length in (end - start) // step)
+    part = image[start[1] : start[1] + height * step, start[0] : start[0] + width * step]
+    x, y = (camera.centre - start) / step
+    camera = replace(camera, size=(width, height), focal=camera.focal / step, centre=(float(x), float(y)))
+    return cv2.resize(part, (width, height), interpolation=cv2.INTER_AREA), camera
+
+
+def framing_warnings(pose: Pose, size: tuple[int, int]) -> list[str]:
+    """What the user should know about a person in a picture of `size`. Too little of them raises `HiloError`."""
+    inside = ((pose.body.pixels >= 0) & (pose.body.pixels <= size)).all(1)
+    length = round(float(np.ptp(np.r_[pose.body.pixels, pose.samples()].clip(0, size), axis=0).max()))
+    if not inside[_HIPS + _ELBOWS].any() and _trunk_shown(pose.body, size) < 0.5:
+        raise HiloError("The photo shows little more than a head; use one that shows the body, at least to the waist.")
+    if length < _TOO_SMALL:
+        raise HiloError(f"The person is only {length} pixels tall; use a closer or larger photo.")
+    warnings = []
+    parts = {"head": _HEAD, "arms": _ELBOWS + _WRISTS, "legs": _FEET}
+    if cut := [name for name, points in parts.items() if not inside[points].all()]:
+        warnings.append(f"The frame cuts off the {' and '.join(cut)}; what is missing comes from the body model.")
+    if length < _LOW_DETAIL:
+        warnings.append(f"The person is only {length} pixels tall, so detail will be low.")
+    return warnings
+
+
+def _trunk_shown(body: Landmarks, size: tuple[int, int]) -> float:
+    """The share of the line from the shoulders to the hips that is in the picture."""
+    line = np.linspace(body.pixels[_SHOULDERS].mean(0), body.pixels[_HIPS].mean(0), 20)
+    return float(((line >= 0) & (line <= size)).all(1).mean())
