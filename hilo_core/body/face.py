@@ -1,0 +1,75 @@
+"""Reshapes the body's head, so that its eyes, nose, mouth and jaw lie where the photo shows them."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from safetensors.numpy import load_file
+from scipy.spatial.distance import cdist
+
+from ..mesh import Surface, interpolate
+from ..photo.person import Person
+from ..rotations import best_rotation, to_axis_angles, unit
+from .model import BODY_FILE, PosedBody, open_body
+from .skeleton import JOINT, MOVES
+from .skinning import unskin
+
+ANCHORS_FILE = BODY_FILE.with_name("face.safetensors")
+_FARTHEST = 0.05  # Metres. Landmarks further than this from the body's face are someone else's, or wrong.
+_MOST_TURN = 0.6  # Radians, likewise.
+_SIZES = (0.85, 1.2)  # The least and the most that the head is scaled by.
+_WARPS = ((0.06, 0.006), (0.018, 0.003))  # The width and the likely size, in metres, of coarse and of fine reshaping.
+
+
+@cache
+def face_anchors() -> tuple[np.ndarray, np.ndarray]:
+    """Where MediaPipe's face landmarks lie on the open body: vertex indices (468, 3) and their weights (468, 3)."""
+    arrays = load_file(ANCHORS_FILE)
+    return arrays["corners"].astype(np.int64), arrays["weights"].astype(float)
+
+
+def with_face(body: PosedBody, person: Person) -> PosedBody:
+    """The open body with its head fitted to the face landmarks, posed and at rest; unchanged if there are none."""
+    if person.face is None:
+        return body
+    camera, model = person.camera, open_body()
+    anchors = interpolate(body.surface.vertices, *face_anchors())
+    origins, rays = camera.rays(person.face.pixels)
+    middle = anchors.mean(0)
+    # The landmarks' own depths are good enough to turn the head, but not to shape it.
+    relief = person.face.points[:, 2] - person.face.points[:, 2].mean()
+    relief *= np.std(camera.to_view(anchors)[:, :2], 0).sum() / np.std(person.face.points[:, :2], 0).sum()
+    seen = origins + rays * ((camera.to_view(middle)[2] + relief) / (rays @ camera.rotation[2]))[:, None]
+    turn = best_rotation(anchors - middle, seen - seen.mean(0))
+    if np.linalg.norm(seen.mean(0) - middle) > _FARTHEST or np.linalg.norm(to_axis_angles(turn)) > _MOST_TURN:
+        return body
+    scale = np.clip(np.linalg.norm(seen - seen.mean(0)) / np.linalg.norm(anchors - middle), *_SIZES)
+
+    share = model.weights[:, MOVES[JOINT["head"]]].sum(1)
+    head = np.flatnonzero(share)
+    placed = scale * (body.surface.vertices - middle) @ turn.T + seen.mean(0)
+    anchors = interpolate(placed, *face_anchors())
+    misses = origins + rays * np.einsum("ni,ni->n", anchors - origins, rays)[:, None] - anchors
+    facing = -np.einsum("ni,ni->n", unit(anchors - body.joints[JOINT["head"]]), rays)
+    pixel = -camera.to_view(middle)[2] / camera.focal
+    errors = (0.001 + pixel) / np.clip(facing + 0.3, 0.05, 1)  # The far side's landmarks are guesses.
+    placed[head] += _warp(head, misses, errors)
+
+    vertices, rest = body.surface.vertices.copy(), body.rest_vertices.copy()
+    vertices[head] += share[head, None] * (placed[head] - vertices[head])
+    rest[head] = unskin(vertices[head], model.weights[head], body.transforms)
+    return replace(body, surface=Surface(vertices, model.faces), rest_vertices=rest)
+
+
+def _warp(vertices: np.ndarray, misses: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """Smooth moves (N, 3) of the vertices (N,), by Gaussian process regression on the anchors' misses (468, 3)."""
+    model = open_body()
+    # The jaw's skin weight is a fourth coordinate, which lets the lips part although they touch.
+    places = np.c_[model.template, 0.015 * model.weights[:, JOINT["jaw"]]]
+    anchors = interpolate(places, *face_anchors())
+
+    def covariance(points: np.ndarray) -> np.ndarray:
+        squared = cdist(points, anchors, "sqeuclidean").astype(np.float32)
+        return np.sum([size**2 * np.exp(np.maximum(squared * (-0.5 / width**2), -30)) for width, size in _WARPS], 0)
+
+    return covariance(places[vertices]) @ np.linalg.solve(covariance(anchors) + np.diag(errors**2), misses)

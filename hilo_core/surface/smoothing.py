@@ -1,0 +1,39 @@
+"""Smooth steps, and smooth surfaces across a gap."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import spsolve
+
+from ..mesh import Surface
+
+
+def ramp(values: np.ndarray, start: float, end: float) -> np.ndarray:
+    """A smooth step from 0 at `start` to 1 at `end`, which may be the smaller."""
+    share = np.clip((values - start) / (end - start), 0, 1)
+    return share * share * (3 - 2 * share)
+
+
+def grown(surface: Surface, chosen: np.ndarray) -> np.ndarray:
+    """The chosen vertices (V,) and their neighbours."""
+    result = chosen.copy()
+    result[surface.faces[touching(surface, chosen)]] = True
+    return result
+
+
+def touching(surface: Surface, chosen: np.ndarray) -> np.ndarray:
+    """Which faces (F,) have a corner among the chosen vertices (V,)."""
+    first, second, third = chosen[surface.faces.T]
+    return first | second | third
+
+
+def faired(surface: Surface, free: np.ndarray, order: int) -> Surface:
+    """Move the `free` vertices (V,) to span the others: as a soap film if `order` is 1, without a crease if it is 2."""
+    if not free.any():
+        return surface
+    near = touching(surface, free if order == 1 else grown(surface, free))
+    edges = Surface(surface.vertices, surface.faces[near]).neighbours()
+    laplacian = sparse.diags(np.diff(edges.indptr).astype(float)) - edges
+    rows = laplacian[free] if order == 1 else laplacian[free] @ laplacian
+    vertices = surface.vertices.copy()
+    vertices[free] -= spsolve(rows[:, free].tocsc(), rows @ vertices)
+    return Surface(vertices, surface.faces)
