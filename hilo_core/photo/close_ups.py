@@ -6,7 +6,7 @@ from scipy.special import expit
 from ..rotations import unit
 from .lite import LiteModel
 from .person import Landmarks
-from .region import Region
+from .region import Region, inside
 
 _NOSE, _EYES, _EARS, _MOUTH, _SHOULDERS, _HIPS = 0, [2, 5], [7, 8], [9, 10], [11, 12], [23, 24]
 _LEFT_ELBOW, _LEFT_WRIST, _LEFT_KNUCKLES = 13, 15, np.array([17, 19])  # The right's are one further on.
@@ -82,5 +82,4 @@ def _around(pixels: np.ndarray, up: np.ndarray, margin: float) -> Region:
 
 
 def _landmarks(image: np.ndarray, pixels: np.ndarray, points: np.ndarray, presence: float) -> Landmarks:
-    in_frame = ((pixels >= 0) & (pixels < image.shape[1::-1])).all(1)
-    return Landmarks(pixels, points.astype(float), in_frame * float(presence))
+    return Landmarks(pixels, points.astype(float), inside(pixels, image.shape[1::-1]) * float(presence))

@@ -9,17 +9,19 @@ from ..camera import Camera
 from ..errors import HiloError
 from .person import Landmarks
 from .pose import Pose
+from .region import inside
 
 _MARGIN = 0.25  # On each side, of the person's longer side: room for skirts, hair and the networks' crop.
 _LONGEST = 3072  # Pixels.
 _LOW_DETAIL = 500  # Pixels along the person.
 _TOO_SMALL = 48
+_UNCLEAR = 0.65  # Whole people in plain view have a clarity of 0.7 to 0.9.
 _HEAD, _SHOULDERS, _ELBOWS, _WRISTS, _HIPS, _FEET = [0, 2, 5], [11, 12], [13, 14], [15, 16], [23, 24], [27, 28, 31, 32]
 
 
 def person_box(pose: Pose, size: tuple[int, int]) -> np.ndarray:
     """The corners (2, 2) of the rectangle to keep, as shares of the picture, whose `size` is (width, height)."""
-    pixels = np.r_[pose.body.pixels, pose.samples()].clip(0, size)
+    pixels = _extent(pose, size)
     margin = _MARGIN * np.ptp(pixels, axis=0).max()
     return (np.stack([pixels.min(0) - margin, pixels.max(0) + margin]) / size).clip(0, 1)
 
@@ -38,22 +40,29 @@ def crop(image: np.ndarray, camera: Camera, box: np.ndarray) -> tuple[np.ndarray
 
 def framing_warnings(pose: Pose, size: tuple[int, int]) -> list[str]:
     """What the user should know about a person in a picture of `size`. Too little of them raises `HiloError`."""
-    inside = ((pose.body.pixels >= 0) & (pose.body.pixels <= size)).all(1)
-    length = round(float(np.ptp(np.r_[pose.body.pixels, pose.samples()].clip(0, size), axis=0).max()))
-    if not inside[_HIPS + _ELBOWS].any() and _trunk_shown(pose.body, size) < 0.5:
+    shown = inside(pose.body.pixels, size)
+    length = round(float(np.ptp(_extent(pose, size), axis=0).max()))
+    if not shown[_HIPS + _ELBOWS].any() and _trunk_shown(pose.body, size) < 0.5:
         raise HiloError("The photo shows little more than a head; use one that shows the body, at least to the waist.")
     if length < _TOO_SMALL:
         raise HiloError(f"The person is only {length} pixels tall; use a closer or larger photo.")
     warnings = []
     parts = {"head": _HEAD, "arms": _ELBOWS + _WRISTS, "legs": _FEET}
-    if cut := [name for name, points in parts.items() if not inside[points].all()]:
+    if cut := [name for name, points in parts.items() if not shown[points].all()]:
         warnings.append(f"The frame cuts off the {' and '.join(cut)}; what is missing comes from the body model.")
+    if pose.clarity < _UNCLEAR:
+        warnings.append("The person is partly hidden or hard to make out, so the pose may be wrong.")
     if length < _LOW_DETAIL:
         warnings.append(f"The person is only {length} pixels tall, so detail will be low.")
     return warnings
 
 
+def _extent(pose: Pose, size: tuple[int, int]) -> np.ndarray:
+    """Pixels (N, 2) that reach as far as the person does within the picture."""
+    return np.r_[pose.body.pixels, pose.samples()].clip(0, size)
+
+
 def _trunk_shown(body: Landmarks, size: tuple[int, int]) -> float:
     """The share of the line from the shoulders to the hips that is in the picture."""
     line = np.linspace(body.pixels[_SHOULDERS].mean(0), body.pixels[_HIPS].mean(0), 20)
-    return float(((line >= 0) & (line <= size)).all(1).mean())
+    return float(inside(line, size).mean())

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from .lite import LiteModel
 from .pose import Pose, PoseModel, body_region
-from .region import Region
+from .region import Region, inside
 
 _GRIDS = ((28, 2), (14, 2), (7, 6))  # The detector's cells along a side, and its guesses in each.
 _ANCHORS = np.concatenate(
@@ -35,12 +35,12 @@ class PeopleSearch:
                 break
             guesses = [guess for tile in _tiles(image.shape[1::-1], side) for guess in self._detect(image, tile)]
             tried: list[Region] = []
-            for _, face, region in sorted(guesses, key=lambda guess: -guess[0]):
+            for score, face, region in sorted(guesses, key=lambda guess: -guess[0]):
                 if len(tried) == _MOST_TRIES or any(_alike(region, other) for other in tried):
                     continue
                 if not any(_covers(person, face[None]).all() for person in people):
                     tried.append(region)
-                    self._add(people, image, region)
+                    self._add(people, image, region, score)
         return sorted(people, key=lambda person: -person.square_mask.mean() * person.region.side**2)
 
     def _detect(self, image: np.ndarray, tile: Region) -> list[tuple[float, np.ndarray, Region]]:
@@ -53,14 +53,15 @@ class PeopleSearch:
             for score, (face, _, hips, beyond_head, *_) in zip(expit(logits[likely, 0]), tile.to_pixels(places))
         ]
 
-    def _add(self, people: list[Pose], image: np.ndarray, region: Region) -> None:
+    def _add(self, people: list[Pose], image: np.ndarray, region: Region, score: float) -> None:
         """Add the person in a region, if the pose model finds a new one there and stays with them."""
         first = self._pose_model.run(image, region)
         if first.presence < 0.3:
             return
         pose = self._pose_model.run(image, first.next_region)
         drift = np.median(np.linalg.norm(pose.body.pixels - first.body.pixels, axis=1)) / pose.region.side
-        if pose.presence > 0.9 and drift < 0.03 and not any(_same_person(pose, other) for other in people):
+        convincing = pose.presence > 0.9 and drift < 0.03 and score * pose.clarity > 0.36  # A pot plant reaches 0.33.
+        if convincing and not any(_same_person(pose, other) for other in people):
             people.append(pose)
 
 
@@ -83,7 +84,7 @@ def _covers(person: Pose, pixels: np.ndarray) -> np.ndarray:
     size = len(person.square_mask)
     cells = np.floor(person.region.to_places(pixels) * size).astype(int)
     x, y = cells.clip(0, size - 1).T
-    return (person.square_mask[y, x] > 127) & ((cells >= 0) & (cells < size)).all(1)
+    return (person.square_mask[y, x] > 127) & inside(cells, size)
 
 
 def _same_person(pose: Pose, other: Pose) -> bool:

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from .lite import LiteModel
 from .person import Landmarks
-from .region import Region
+from .region import Region, inside
 
 _COUNT = 33  # The model's next two points are the hips' centre and the point beyond the head.
 _MARGIN = 1.25  # The model was trained with this much room around the body.
@@ -20,6 +20,7 @@ class Pose:
 
     body: Landmarks
     presence: float  # From 0 to 1: whether there is a person at all.
+    clarity: float  # From 0 to 1: how distinctly the landmarks inside the picture show.
     region: Region
     square_mask: np.ndarray  # (256, 256) uint8, over `region`.
     next_region: Region  # Where the model would rather have looked.
@@ -56,7 +57,9 @@ class PoseModel:
         pixels = region.to_pixels(_refined(values[:, :2] / self._model.size, heatmaps))
         body = Landmarks(pixels[:_COUNT], region.to_view(points.reshape(-1, 3)[:_COUNT]), expit(values[:_COUNT, 3]))
         square_mask = (expit(mask[..., 0]) * 255).round().astype(np.uint8)
-        return Pose(body, float(presence[0]), region, square_mask, body_region(pixels[_COUNT], pixels[_COUNT + 1]))
+        peaks = expit(heatmaps.max((0, 1))[:_COUNT])[inside(body.pixels, image.shape[1::-1])]
+        clarity = float(peaks.mean()) if len(peaks) else 0.0
+        return Pose(body, float(presence[0]), clarity, region, square_mask, body_region(*pixels[_COUNT : _COUNT + 2]))
 
 
 def _refined(places: np.ndarray, heatmaps: np.ndarray) -> np.ndarray:
@@ -65,6 +68,6 @@ def _refined(places: np.ndarray, heatmaps: np.ndarray) -> np.ndarray:
     steps = np.arange(-_REACH, _REACH + 1)
     cells = np.floor(places * size).astype(int)[:, None] + np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)
     x, y = np.moveaxis(cells.clip(0, size - 1), -1, 0)
-    heat = expit(heatmaps[y, x, np.arange(len(places))[:, None]]) * ((cells >= 0) & (cells < size)).all(-1)
+    heat = expit(heatmaps[y, x, np.arange(len(places))[:, None]]) * inside(cells, size)
     middle = (heat[..., None] * cells).sum(1) / (heat.sum(1, keepdims=True) + 1e-9) / size
     return np.where(heat.max(1, keepdims=True) > 0.5, middle, places)

@@ -55,3 +55,8 @@ class Region:
     def _matrix(self, size: int) -> np.ndarray:
         """OpenCV's (2, 3) map from the square's pixels to the picture's; it puts pixel centres on whole numbers."""
         return np.c_[self.axes.T / size, self.to_pixels(np.full(2, 0.5 / size)) - 0.5]
+
+
+def inside(pixels: np.ndarray, size: int | tuple[int, ...]) -> np.ndarray:
+    """Whether each pixel (..., 2) lies in a picture of `size` (width, height)."""
+    return ((pixels >= 0) & (pixels < size)).all(-1)
