@@ -33,7 +33,11 @@ _LIMB_BONES = {
 MAKEHUMAN_BONES = {  # The bone that starts at each SMPL-X joint.
     **{"pelvis": "root", "spine1": "spine04", "spine2": "spine02", "spine3": "spine01"},
     **{"neck": "neck01", "head": "head", "jaw": "jaw"},
-    **{f"{side}_{name}": f"{bone}.{side[0].upper()}" for side in ("left", "right") for name, bone in _LIMB_BONES.items()},
+    **{
+        f"{side}_{name}": f"{bone}.{side[0].upper()}"
+        for side in ("left", "right")
+        for name, bone in _LIMB_BONES.items()
+    },
 }
 # Local changes that follow a person's overall fat, with their share of it.
 _FAT_CHANGES = {

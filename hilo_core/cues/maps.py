@@ -6,6 +6,8 @@ import numpy as np
 
 from ..camera import Camera
 
+PARTS = ("other", "skin", "hair", "top", "bottom", "shoes")  # "other" is the background, or a thing in front.
+
 
 @dataclass(frozen=True)
 class Cues:
@@ -13,7 +15,8 @@ class Cues:
 
     camera: Camera
     image: np.ndarray  # (H, W, 3) uint8.
-    mask: np.ndarray  # (H, W) from 0 to 1: the person with clothes and hair.
+    mask: np.ndarray  # (H, W) from 0 to 1: the person with clothes and hair, also where something hides them.
+    parts: np.ndarray  # (H, W, 6) the odds of each of `PARTS`, for what the pixel shows.
     normals: np.ndarray  # (H, W, 3) unit, view frame: the clothed surface.
     body_mask: np.ndarray  # (H, W) from 0 to 1: the bare body under the clothes.
     coordinates: np.ndarray  # (H, W, 3) metres, model frame: the point of the template that each pixel shows.

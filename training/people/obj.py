@@ -30,4 +30,6 @@ def read_obj(path: Path) -> ObjMesh:
             corners += [[polygon[0], polygon[i], polygon[i + 1]] for i in range(1, len(polygon) - 1)]
             groups += [group] * (len(polygon) - 2)
     indices = np.array(corners)
-    return ObjMesh(np.array(vertices, float), indices[..., 0] - 1, np.array(uvs, float)[indices[..., 1]], np.array(groups))
+    return ObjMesh(
+        np.array(vertices, float), indices[..., 0] - 1, np.array(uvs, float)[indices[..., 1]], np.array(groups)
+    )
