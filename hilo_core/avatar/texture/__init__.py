@@ -1,0 +1,1 @@
+"""UV islands, and the colour and normal maps that lie on them."""

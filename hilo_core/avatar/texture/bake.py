@@ -1,0 +1,57 @@
+"""Makes the colour map, the normal map and the mask of guessed texels."""
+
+import cv2
+import numpy as np
+
+from ...body.fit import Fit
+from ...body.skinning import skin
+from ...mesh import Surface
+from ..character import SkinnedMesh, Textures
+from .grain import carried, split
+from .guess import guess
+from .light import evening_gains
+from .normal_map import normal_map
+from .parts import part_weights
+from .projection import Layer, layers
+from .texels import Texels, resized
+from .zones import Places
+
+GRID = 512  # Decisions are made in an image of this size, at about 4 mm a texel. Only the photo is laid on in full.
+
+
+def bake(mesh: SkinnedMesh, uvs: np.ndarray, fit: Fit, dense: Surface, size: int) -> Textures:
+    """Textures of `size` pixels for a mesh in the fit's T-pose with UVs (F, 3, 2). `dense` is in the fit's world."""
+    texels = Texels.of(mesh.rest, uvs, GRID)
+    posed = Surface(skin(mesh.rest.vertices, mesh.weights, fit.body.transforms), mesh.rest.faces)
+    normal = normal_map(posed, uvs, texels if size <= 4 * GRID else Texels.of(mesh.rest, uvs, 2 * GRID), dense)
+
+    stack = [layer for view in (fit, fit.back) if view for layer in layers(mesh, texels, view, size)]
+    stack.sort(key=lambda layer: layer.borrowed)
+    photos, materials, trust = _flattened(stack, texels, size)
+    plain, grain = split(texels, resized(photos, GRID), trust)
+    gains = evening_gains(plain, materials, trust * texels.areas)
+    gains = cv2.GaussianBlur(texels.image(gains), (0, 0), 1)
+    vertices = Places(mesh.rest.vertices, part_weights(mesh.weights), fit.body.rest_joints)
+    colours, materials = guess(vertices, texels, plain * texels.values(gains)[:, None], materials, trust)
+    colours += carried(vertices, texels, grain * gains[..., None], trust, colours, materials)
+
+    guessed = texels.image((colours * (1 - trust[:, None]) + 0.5).clip(0, 255).astype(np.uint8))
+    factors = resized((gains * texels.image(trust) * 128 + 0.5).clip(0, 255).astype(np.uint8), size)
+    colour = cv2.add(cv2.multiply(photos, cv2.merge([factors] * 3), scale=1 / 128), resized(guessed, size))
+    seen = np.max([layer.trust for layer in stack if not layer.borrowed], 0)
+    return Textures(colour, resized(normal, size), resized(texels.image((255.5 - 255 * seen).astype(np.uint8)), size))
+
+
+def _flattened(stack: list[Layer], texels: Texels, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The layers, topmost first, as one image (size, size, 3) with its materials (N,) and trust (N,)."""
+    canvas = np.zeros((max(size, GRID),) * 2 + (3,), np.uint8)
+    materials, trust = stack[0].materials, np.zeros_like(stack[0].trust)
+    for layer in stack:
+        added = layer.trust * (1 - trust)
+        trust = trust + added
+        # A layer reaches a little past its trust, as both are interpolated between texels.
+        near = texels.values(cv2.dilate(texels.image(added), np.ones((3, 3)))) > 0
+        shares = np.divide(added, trust, out=near.astype(np.float32), where=trust > 0)
+        layer.paint(canvas, texels, shares)
+        materials = np.where(shares > 0.5, layer.materials, materials)
+    return resized(canvas, size), materials, trust

@@ -1,0 +1,46 @@
+"""Comparing colours, and reducing them to a palette."""
+
+import cv2
+import numpy as np
+from scipy.cluster.vq import vq
+
+
+def ramp(values: np.ndarray, start: float | np.ndarray, end: float | np.ndarray) -> np.ndarray:
+    """A smooth step from 0 at `start` to 1 at `end`, as float32."""
+    share = np.clip((values - start) / (end - start), 0, 1).astype(np.float32)
+    return share * share * (3 - 2 * share)
+
+
+def tones(colours: np.ndarray) -> np.ndarray:
+    """sRGB (..., 3) from 0 to 255 as lightness and two axes of hue, in which one fabric spans about 1.
+
+    Shade changes only the first, which is the logarithm of the brightness times `LIGHTNESS`.
+    """
+    return np.log(colours.astype(np.float32) + 20) @ _TONE_AXES
+
+
+LIGHTNESS = 2.5
+_TONE_AXES = np.float32([[0.3 * LIGHTNESS, 6, 2.5], [0.5 * LIGHTNESS, -6, 2.5], [0.2 * LIGHTNESS, 0, -5]])
+
+
+def squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Between each of the points (N, D) and each of the points (M, D), as (N, M) float32."""
+    left = np.c_[first, np.einsum("ni,ni->n", first, first), np.ones(len(first), np.float32)]
+    right = np.c_[-2 * second, np.ones(len(second), np.float32), np.einsum("ni,ni->n", second, second)]
+    return left.astype(np.float32, copy=False) @ right.astype(np.float32, copy=False).T
+
+
+def likeness(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """How alike each of the tones (N, 3) is to each of the tones (M, 3), from 0 to 1, as (N, M)."""
+    return np.exp(-0.5 * np.minimum(squared_distances(first, second), 60))
+
+
+def quantised(colours: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """A palette (count, 3) for sRGB colours (N, 3), N >= 1, and each colour's entry in it (N,)."""
+    places = tones(colours)
+    cv2.setRNGSeed(0)
+    few = places[np.linspace(0, len(places) - 1, 3000).astype(int)]
+    centres = cv2.kmeans(
+        few, count, np.empty(0, np.int32), (cv2.TERM_CRITERIA_MAX_ITER, 8, 0), 1, cv2.KMEANS_PP_CENTERS
+    )[2]
+    return np.exp(centres @ np.linalg.inv(_TONE_AXES)) - 20, vq(places, centres, check_finite=False)[0]

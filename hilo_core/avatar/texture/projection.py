@@ -1,0 +1,117 @@
+"""Lays photos on the UV image."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import cv2
+import numpy as np
+
+from ...body.fit import Fit
+from ...body.skeleton import JOINT
+from ...body.skinning import skin
+from ...camera import warp
+from ...cues.maps import PARTS
+from ...mesh import Surface
+from ...rays import RayCaster
+from ...rotations import unit
+from ..character import SkinnedMesh
+from .colours import ramp
+from .parts import HAND, HEAD, part_weights, sided
+from .texels import Texels
+from .trust import BACKGROUND, pixel_trust
+from .zones import SKIN
+
+BLOCK = 32  # Texels. Photos are laid on in blocks, most of which they do not touch.
+
+
+@dataclass(frozen=True)
+class Layer:
+    """What one photo gives each of N texels."""
+
+    photo: np.ndarray  # (H, W, 3) uint8.
+    pixels: np.ndarray  # (N, 2) in it.
+    trust: np.ndarray  # (N,) from 0, for unseen, to 1.
+    materials: np.ndarray  # (N,) indices into `cues.maps.PARTS`.
+    borrowed: bool  # Whether the pixels are those of the other side of the face.
+
+    def paint(self, canvas: np.ndarray, texels: Texels, shares: np.ndarray) -> None:
+        """Blend the photo into a square uint8 image, by a share (N,) at each texel."""
+        shares, pixels = texels.image(shares), texels.image(self.pixels - np.float32(0.5))
+        zoom = len(canvas) // len(shares)
+        for top, left in product(range(0, len(shares), BLOCK), repeat=2):
+            if not shares[top : top + BLOCK, left : left + BLOCK].any():
+                continue
+            target = canvas[zoom * top : zoom * (top + BLOCK), zoom * left : zoom * (left + BLOCK)]
+            share, where = (_enlarged(image, top, left, zoom) for image in (shares, pixels))
+            colours = cv2.remap(self.photo, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            target[:] = colours if share.min() == 1 else cv2.blendLinear(colours, target, share, 1 - share)
+
+
+def layers(mesh: SkinnedMesh, texels: Texels, fit: Fit, size: int) -> list[Layer]:
+    """The fit's photo on the mesh, and then the same mirrored across the face, for a texture of `size` pixels."""
+    transforms, camera = fit.body.transforms, fit.cues.camera
+    posed = Surface(skin(mesh.rest.vertices, mesh.weights, transforms), mesh.rest.faces)
+    distance = np.linalg.norm(posed.vertices.mean(0) - camera.position)
+    parts = part_weights(mesh.weights).astype(np.float32)
+    maps = _crop_maps(posed, mesh.rest.vertices, parts, fit, distance / camera.focal)
+    photo, zoom = _prepared(fit, posed.vertices[parts[:, HEAD] > 0.5], size / 2 * distance / fit.person.camera.focal)
+    materials = fit.cues.parts[..., SKIN:].argmax(2) + SKIN
+
+    def layer(keep: np.ndarray, rest: np.ndarray, points: np.ndarray, normals: np.ndarray, borrowed: bool) -> Layer:
+        facing = np.einsum("ni,ni->n", unit(normals), unit(np.float32(camera.position) - points))
+        pixels = camera.project(points).astype(np.float32)
+        found = cv2.remap(maps, texels.image(pixels - 0.5), None, cv2.INTER_LINEAR)
+        found = texels.values(found)
+        # Comparing rest positions, not depths, lets the photo run on behind a nostril or a small fold.
+        shown = ramp(np.linalg.norm(found[:, :3] - rest, axis=1), 0.045, 0.025)
+        columns, rows = np.clip(pixels, 0, np.subtract(camera.size, 1)).astype(int).T
+        trust = keep * found[:, 3] * shown * ramp(facing, 0.15, 0.45)
+        in_photo = (fit.person.camera.project(points) * zoom).astype(np.float32)
+        return Layer(photo, in_photo, trust, materials[rows, columns], borrowed)
+
+    normals, mean = posed.normals, posed.neighbour_mean()
+    for _ in range(4):
+        normals = mean @ normals
+    rest, points = np.split(texels.beyond @ np.c_[mesh.rest.vertices, posed.vertices].astype(np.float32), 2, 1)
+    normals = texels.within @ normals.astype(np.float32)
+    turn, shift = np.split(transforms[JOINT["head"]].astype(np.float32), [3], 1)
+    flip, head = np.float32([-1, 1, 1]), ramp(texels.within @ parts[:, HEAD], 0.5, 0.9)
+    return [
+        layer(np.ones_like(head), rest, points, normals, False),
+        layer(head, rest * flip, rest * flip @ turn.T + shift.T, normals @ turn * flip @ turn.T, True),
+    ]
+
+
+def _crop_maps(posed: Surface, rest: np.ndarray, parts: np.ndarray, fit: Fit, pixel: float) -> np.ndarray:
+    """For each pixel of the cues' crop, the mesh's rest position there and the trust in the pixel, (H, W, 4)."""
+    cues = fit.cues
+    hits = RayCaster(posed).look(cues.camera)
+    points, regions = hits.blend(rest), np.full(hits.mask.shape, BACKGROUND)
+    regions[hits.mask] = sided(hits.blend(parts).argmax(1), points)
+    mask = (warp(fit.mask, fit.person.camera, cues.camera) > 127) & (cues.parts[..., PARTS.index("other")] < 0.6)
+    trust = pixel_trust(cues.image, mask, regions, hits.scatter(points), pixel)
+    hands = np.isin(regions, sided(np.array([HAND, HAND]), np.array([[1], [-1]])))
+    trust[hands] *= ramp(cues.parts[hands, SKIN], 0.4, 0.8)  # A hand in a pocket, or behind a phone, is skin too.
+    return np.dstack([hits.scatter(points), trust]).astype(np.float32)
+
+
+def _enlarged(image: np.ndarray, top: int, left: int, zoom: int) -> np.ndarray:
+    """One block of an image, `zoom` times as large, and continuous with the blocks around it."""
+    above, before = min(top, 1), min(left, 1)
+    block = image[top - above : top + BLOCK + 1, left - before : left + BLOCK + 1]
+    return cv2.resize(block, None, fx=zoom, fy=zoom)[zoom * above :, zoom * before :][: zoom * BLOCK, : zoom * BLOCK]
+
+
+def _prepared(fit: Fit, head: np.ndarray, zoom: float) -> tuple[np.ndarray, float]:
+    """The photo made fit for bilinear sampling at `zoom` texels to the pixel, and how much it was enlarged."""
+    image = fit.person.image
+    if zoom > 1.5:
+        factor = min(round(zoom), 3)
+        return cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_LANCZOS4), factor
+    if zoom > 0.7:
+        return image, 1
+    soft = cv2.GaussianBlur(image, (0, 0), 0.4 / zoom)  # Or fine cloth would alias. The face has texels to spare.
+    corners = fit.person.camera.project(head)
+    (left, top), (right, bottom) = np.maximum([corners.min(0), corners.max(0)], 0).astype(int)
+    soft[top:bottom, left:right] = image[top:bottom, left:right]
+    return soft, 1

@@ -1,0 +1,1 @@
+"""Pictures of avatars, drawn without a GPU."""

@@ -1,0 +1,51 @@
+"""The contact sheet: one row of pictures for each photo of a batch."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from .render import BACKDROP, Renderer
+from .views import close_ups, posed, turnaround
+
+if TYPE_CHECKING:
+    from ..avatar.avatar import Avatar
+
+PANEL = (240, 360)  # Width and height in pixels.
+WIDTH = 7 * PANEL[0] + PANEL[1]
+TALLEST = 16_000  # Pixels; many viewers open nothing larger.
+LINE = 20  # Pixels for a line of text.
+
+
+def sheet_row(avatar: "Avatar", name: str) -> np.ndarray:
+    """Name and warnings, over the photo, three textured and three clay views, and close-ups; (H, WIDTH, 3) uint8."""
+    pictures = [
+        np.asarray(ImageOps.pad(Image.fromarray(avatar.fit.person.image), PANEL, color=BACKDROP)),
+        turnaround(posed(avatar.character), PANEL),
+        turnaround(Renderer(avatar.surface), PANEL),
+        close_ups(avatar.character, PANEL[1] // 2),
+    ]
+    return np.vstack([text_row(name, avatar.warnings), np.hstack(pictures)])
+
+
+def text_row(name: str, messages: Sequence[str]) -> np.ndarray:
+    """A name with messages under it, (H, WIDTH, 3) uint8."""
+    names, notes = _lines([name]), _lines(messages)
+    image = Image.new("RGB", (WIDTH, LINE * (len(names) + len(notes)) + 8), (32, 33, 36))
+    draw, font = ImageDraw.Draw(image), ImageFont.load_default(15)
+    for number, line in enumerate(names + notes):
+        draw.text((8, 4 + LINE * number), line, "white" if number < len(names) else "gold", font)
+    return np.asarray(image)
+
+
+def contact_sheet(rows: Sequence[np.ndarray]) -> np.ndarray:
+    """Rows (H, WIDTH, 3) one under another, shrunk if the sheet would be more than `TALLEST` pixels high."""
+    factor = -(-sum(len(row) for row in rows) // TALLEST)
+    return np.vstack([np.asarray(Image.fromarray(row).reduce(factor)) for row in rows])
+
+
+def _lines(texts: Sequence[str]) -> list[str]:
+    # The built-in font has few letters beyond ASCII, and escapes tell two names apart where empty boxes would not.
+    return [line for text in texts for line in textwrap.wrap(text.encode("ascii", "backslashreplace").decode(), 220)]
