@@ -1,0 +1,90 @@
+"""Binds a clothed surface to the body, cuts it where parts touch, and takes it to the T-pose."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...body.model import PosedBody
+from ...body.skeleton import JOINT
+from ...body.skinning import apply, blend
+from ...mesh import Surface
+from ...rays import RayCaster
+from ...surface.smoothing import grown, ramp, touching
+from .diffusion import diffused
+from .parts import IS_ARM, LEG_SIDE, PART_OF_JOINT, covered_parts, nearest_in_part
+from .skirt import Fork
+
+_GAP = 0.025  # Metres: an edge between two parts that would grow by this much is a weld.
+_CUFF = 0.01  # Metres past the wrist, where the body's own hand takes over.
+_BLUR = 0.008  # Metres over which weights are blurred on the skin. It grows with the distance from the skin.
+_SKIRT_BLUR = 0.1
+
+
+@dataclass(frozen=True)
+class Cover:
+    """An evenly meshed clothed surface in the T-pose with the legs spread. It is open where `sound` is false."""
+
+    vertices: np.ndarray  # (N, 3)
+    faces: np.ndarray  # (F, 3), those with three sound corners.
+    sound: np.ndarray  # (N,) false at welds and hands.
+    parts: np.ndarray  # (N,)
+    weights: np.ndarray  # (N, J)
+
+
+def unposed_cover(clothed: RayCaster, body: PosedBody, weights: np.ndarray, fork: Fork) -> Cover:
+    """`weights` (V, 55) are the body's."""
+    surface = clothed.surface
+    parts = covered_parts(clothed, body, weights)
+    nearest = nearest_in_part(surface.vertices, parts, body, weights)
+    anchors, bound = body.rest_vertices[nearest], weights[nearest]
+    distances = np.linalg.norm(surface.vertices - body.surface.vertices[nearest], axis=1)
+    rough = _unposed(surface.vertices, anchors, bound, body)
+    rough += fork.spread(rough[:, 1], LEG_SIDE[parts])
+
+    bare_leg = (rough[:, 1] < fork.height - 0.04) & (distances < 0.035)
+    in_skirt = fork.skirt & ~IS_ARM[parts] & ~bare_leg & (anchors[:, 1] < 0)
+    start, end = surface.faces.ravel(), surface.faces[:, [1, 2, 0]].ravel()
+    across = (parts[start] != parts[end]) & ~(
+        (in_skirt[start] | in_skirt[end]) & ~IS_ARM[parts[start]] & ~IS_ARM[parts[end]]
+    )
+    start, end = start[across], end[across]
+    posed, unposed = (np.linalg.norm(points[start] - points[end], axis=1) for points in (surface.vertices, rough))
+    welded = np.isin(np.arange(len(parts)), start[unposed - posed > _GAP])
+    sound = ~grown(surface, welded) & (past_wrist(anchors, body) < _CUFF)
+    faces = surface.faces[~touching(surface, ~sound)]
+
+    blur = _BLUR + 0.7 * distances + _SKIRT_BLUR * in_skirt * ramp(anchors[:, 1], 0, -0.2)
+    spacing = np.median(posed) if len(posed) else 0.01
+    used = np.flatnonzero(bound[sound].any(0))
+    smooth = diffused(Surface(rough, faces).neighbours(), np.c_[anchors, bound[:, used]], 1.5 * (spacing / blur) ** 2)
+    bound = np.zeros_like(bound)
+    bound[:, used] = smooth[:, 3:]
+    vertices = _unposed(surface.vertices, smooth[:, :3], bound, body)
+    return Cover(vertices + fork.spread(vertices[:, 1], leg_sides(bound)), faces, sound, parts, bound)
+
+
+def past_wrist(points: np.ndarray, body: PosedBody) -> np.ndarray:
+    """How far T-posed points (N, 3) lie beyond the wrists, (N,)."""
+    return np.abs(points[:, 0]) - body.rest_joints[JOINT["left_wrist"], 0]
+
+
+def leg_sides(weights: np.ndarray) -> np.ndarray:
+    """From 1 where skin weights (N, 55) follow the left leg to -1 where they follow the right, (N,)."""
+    return weights @ LEG_SIDE[PART_OF_JOINT]
+
+
+def turned_back(vectors: np.ndarray, blended: np.ndarray) -> np.ndarray:
+    """Posed vectors (N, 3) at rest, given their blended transforms (N, 3, 4).
+
+    The true inverse explodes at a sharply bent joint. This is one Newton step towards it from the transpose: exact
+    for a rotation, and never more than 9% longer than the vector.
+    """
+    matrices = blended[..., :3]
+    first = np.einsum("nji,nj->ni", matrices, vectors)
+    return 2 * first - np.einsum("nji,nj->ni", matrices, np.einsum("nij,nj->ni", matrices, first))
+
+
+def _unposed(points: np.ndarray, anchors: np.ndarray, weights: np.ndarray, body: PosedBody) -> np.ndarray:
+    """Posed points (N, 3) at rest, each placed relative to a nearby point at rest."""
+    blended = blend(body.transforms, weights)
+    return anchors + turned_back(points - apply(blended, anchors), blended)
