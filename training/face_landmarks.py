@@ -15,11 +15,13 @@ from hilo_core.photo.lite import LiteModel
 from hilo_core.photo.region import Region
 from hilo_core.rays import RayCaster
 from hilo_core.rotations import unit
+from hilo_core.surface.smoothing import faired
 
-from .people.mannequin import mannequin
+from .people.mannequin import BODY_VERTEX_COUNT, mannequin
 from .people.wardrobe import garment, texture
 
 _SIZE = 256  # Pixels across a render.
+_LOWER_LIP = [88, 178, 87, 14, 317, 402, 318, 89, 179, 86, 15, 316, 403, 319]  # Its two inner rows of landmarks.
 
 
 def label_face(assets: Path, people: int = 120) -> None:
@@ -31,13 +33,25 @@ def label_face(assets: Path, people: int = 120) -> None:
         pixels = _landmarks(face_model, _portrait(assets, mannequin().pose(params), camera, random))
         hits = RayCaster(model.pose(params).surface).cast(*camera.rays(pixels))
         places.append(np.where(hits.mask[:, None], hits.scatter(hits.blend(model.template)), np.nan))
-    _, faces, points = igl.point_mesh_squared_distance(
-        np.nanmedian(places, 0).astype(float), model.template, model.faces
+    points, jaw = np.nanmedian(places, 0).astype(float), _jaw_share()
+    _, faces, closest = igl.point_mesh_squared_distance(points, model.template, model.faces)
+    # The model takes the upper lip's shaded underside for the mouth, and puts the lower lip's edge there.
+    below = np.flatnonzero(jaw[model.faces].mean(1) > 0.35)
+    _, nearest, closest[_LOWER_LIP] = igl.point_mesh_squared_distance(
+        points[_LOWER_LIP], model.template, model.faces[below]
     )
+    faces[_LOWER_LIP] = below[nearest]
     corners = model.faces[faces]
-    weights = igl.barycentric_coordinates(points, *model.template[corners.T])
-    arrays = {"corners": corners.astype(np.int16), "weights": np.array(weights, np.float32, order="C")}
+    weights = np.array(igl.barycentric_coordinates(closest, *model.template[corners.T]), np.float32, order="C")
+    arrays = {"corners": corners.astype(np.int16), "weights": weights, "jaw": jaw.astype(np.float16)}
     save_file(arrays, ANCHORS_FILE, {"version": "1"})
+
+
+def _jaw_share() -> np.ndarray:
+    """The jaw's skin weight (V,), running evenly from lip to lip across the inside of the shut mouth."""
+    model = open_body()
+    inside = np.abs(model.template - mannequin().template[:BODY_VERTEX_COUNT]).max(1) > 1e-5
+    return faired(Surface(model.weights[:, [JOINT["jaw"]] * 3], model.faces), inside, 1).vertices[:, 0]
 
 
 def _sitting(random: np.random.Generator) -> tuple[BodyParams, Camera]:
@@ -69,7 +83,7 @@ def _portrait(assets: Path, body: PosedBody, camera: Camera, random: np.random.G
         own = owners == owner
         u, v = (np.einsum("nkc,nk->cn", uvs[hits.faces[own]], hits.weights[own]) % 1 * len(albedo)).astype(int)
         colours[own] = albedo[-1 - v, u, :3]
-    light = unit(random.normal((0, 0.5, 1), 0.3))
+    light = unit(random.normal((0, 0.25, 1), 0.3))
     shading = 0.4 + 0.65 * np.maximum(unit(hits.blend(scene.normals)) @ light, 0)
     image = hits.scatter(np.minimum(colours * shading[:, None], 255))
     image[~hits.mask] = random.uniform(30, 230, 3)

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 from safetensors.numpy import load_file
+from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial.distance import cdist
 
 from ..mesh import Surface, interpolate
@@ -18,14 +19,13 @@ ANCHORS_FILE = BODY_FILE.with_name("face.safetensors")
 _FARTHEST = 0.05  # Metres. Landmarks further than this from the body's face are someone else's, or wrong.
 _MOST_TURN = 0.6  # Radians, likewise.
 _SIZES = (0.85, 1.2)  # The least and the most that the head is scaled by.
-_WARPS = ((0.06, 0.006), (0.018, 0.003))  # The width and the likely size, in metres, of coarse and of fine reshaping.
+_SYMMETRY = 0.9  # The correlation between the reshaping of the left side and of the right.
+_WARPS = ((0.06, 0.004), (0.018, 0.002))  # The width and the likely size, in metres, of coarse and of fine reshaping.
 
 
-@cache
 def face_anchors() -> tuple[np.ndarray, np.ndarray]:
     """Where MediaPipe's face landmarks lie on the open body: vertex indices (468, 3) and their weights (468, 3)."""
-    arrays = load_file(ANCHORS_FILE)
-    return arrays["corners"].astype(np.int64), arrays["weights"].astype(float)
+    return _labels()["corners"].astype(np.int64), _labels()["weights"].astype(float)
 
 
 def with_face(body: PosedBody, person: Person) -> PosedBody:
@@ -52,8 +52,10 @@ def with_face(body: PosedBody, person: Person) -> PosedBody:
     misses = origins + rays * np.einsum("ni,ni->n", anchors - origins, rays)[:, None] - anchors
     facing = -np.einsum("ni,ni->n", unit(anchors - body.joints[JOINT["head"]]), rays)
     pixel = -camera.to_view(middle)[2] / camera.focal
-    errors = (0.001 + pixel) / np.clip(facing + 0.3, 0.05, 1)  # The far side's landmarks are guesses.
-    placed[head] += _warp(head, misses, errors)
+    errors = (0.0015 + pixel) / np.clip(facing + 0.3, 0.05, 1)  # The far side's landmarks are guesses.
+    to_world = turn @ body.transforms[JOINT["head"], :, :3]
+    seen_axes = camera.aimed(rays.mean(0)).rotation[:2]
+    placed[head] += _warp(head, misses @ seen_axes.T, errors, seen_axes @ to_world) @ to_world.T
 
     vertices, rest = body.surface.vertices.copy(), body.rest_vertices.copy()
     vertices[head] += share[head, None] * (placed[head] - vertices[head])
@@ -61,15 +63,31 @@ def with_face(body: PosedBody, person: Person) -> PosedBody:
     return replace(body, surface=Surface(vertices, model.faces), rest_vertices=rest)
 
 
-def _warp(vertices: np.ndarray, misses: np.ndarray, errors: np.ndarray) -> np.ndarray:
-    """Smooth moves (N, 3) of the vertices (N,), by Gaussian process regression on the anchors' misses (468, 3)."""
-    model = open_body()
-    # The jaw's skin weight is a fourth coordinate, which lets the lips part although they touch.
-    places = np.c_[model.template, 0.015 * model.weights[:, JOINT["jaw"]]]
+@cache
+def _labels() -> dict[str, np.ndarray]:
+    return load_file(ANCHORS_FILE)
+
+
+def _warp(vertices: np.ndarray, misses: np.ndarray, errors: np.ndarray, seen_axes: np.ndarray) -> np.ndarray:
+    """Smooth moves (N, 3) of the vertices (N,) in the model frame, by Gaussian process regression.
+
+    The anchors' `misses` (468, 2) are known only along the picture's two `seen_axes` (2, 3). Faces are nearly
+    symmetric, so a face seen from one side does not come out crooked from the front.
+    """
+    # A fourth coordinate that jumps between the lips lets them part, although they touch.
+    places = np.c_[open_body().template, 0.03 * _labels()["jaw"]]
     anchors = interpolate(places, *face_anchors())
+    sideways, others = _covariances(anchors, anchors)
+    system = np.kron(np.outer(seen_axes[:, 0], seen_axes[:, 0]), sideways - others) + np.kron(np.eye(2), others)
+    system[np.diag_indices_from(system)] += np.tile(errors**2, 2)
+    pulls = cho_solve(cho_factor(system, check_finite=False), misses.T.ravel()).reshape(2, -1).T @ seen_axes
+    sideways, others = _covariances(places[vertices], anchors)
+    return np.c_[sideways @ pulls[:, 0].astype(np.float32), others @ pulls[:, 1:].astype(np.float32)]
 
-    def covariance(points: np.ndarray) -> np.ndarray:
-        squared = cdist(points, anchors, "sqeuclidean").astype(np.float32)
-        return np.sum([size**2 * np.exp(np.maximum(squared * (-0.5 / width**2), -30)) for width, size in _WARPS], 0)
 
-    return covariance(places[vertices]) @ np.linalg.solve(covariance(anchors) + np.diag(errors**2), misses)
+def _covariances(places: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How moves at places (N, 4) and at anchors (A, 4) go together, (N, A): along X, and along Y or Z."""
+    squared = cdist(places, np.r_[anchors, anchors * (-1, 1, 1, 1)], "sqeuclidean").astype(np.float32)
+    both = sum(size**2 * np.exp(np.maximum(squared * (-0.5 / width**2), -30)) for width, size in _WARPS)
+    direct, mirrored = np.hsplit(both, 2)
+    return direct - _SYMMETRY * mirrored, direct + _SYMMETRY * mirrored
