@@ -40,7 +40,8 @@ def clashes(places: np.ndarray, pieces: np.ndarray, order: np.ndarray) -> np.nda
     stacked = np.stack([apart.real, apart.imag, heights[:, None].repeat(3, 1)], -1)[~bad]
     kept = np.flatnonzero(~bad)
     caster = RayCaster(Surface(stacked.reshape(-1, 3), np.arange(stacked.size // 3).reshape(-1, 3)))
-    probes, step = 0.7 * stacked + 0.3 * stacked.mean(1, keepdims=True), np.array([0, 0, 0.5 / len(order)])
+    probes = np.r_[0.02 + 0.94 * np.eye(3), 0.48 - 0.44 * np.eye(3)] @ stacked  # Just inside the corners and edges.
+    step = np.array([0, 0, 0.5 / len(order)])
     bad[kept] = caster.blocked(probes + step, unit(step)).any(1)
     bad[kept[caster.cast(probes - step, np.broadcast_to(-unit(step), probes.shape)).faces]] = True
     return bad

@@ -28,10 +28,13 @@ def unwrap(mesh: SkinnedMesh, fit: Fit) -> np.ndarray:
     # What a piece cannot hold without overlap (a handle, a ponytail, a finger's side) is cut out and tried alone.
     left = np.arange(len(labels))
     while len(left):
-        pieces = _pieces(labels[left], touching[left][:, left])
+        joined = _joined(labels[left], touching[left][:, left])
+        pieces = connected_components(joined, directed=False)[1].astype(np.int64)
         places[left] = flatten(Surface(rest.vertices, rest.faces[left]), pieces)
         islands[left] = pieces + islands.max() + 1
         bad = clashes(places[left], pieces, middles[left] @ [0.3, 0.5, 0.8])
+        if len(left) == len(labels):  # A margin makes one island of faults that lie close together.
+            bad |= joined @ bad > 0
         if bad.all():
             labels = np.arange(len(labels))
         left = left[bad]
@@ -62,17 +65,17 @@ def _touching(surface: Surface) -> sparse.csr_matrix:
     return sparse.csr_matrix((np.ones(len(face)), (face, across[face, edge])), (len(across),) * 2)
 
 
-def _pieces(labels: np.ndarray, touching: sparse.csr_matrix) -> np.ndarray:
-    """Numbers (F,) for the connected patches of equal labels (F,)."""
+def _joined(labels: np.ndarray, touching: sparse.csr_matrix) -> sparse.csr_matrix:
+    """The (F, F) matrix with a 1 for faces that touch and have equal labels (F,)."""
     first, second = touching.nonzero()
     same = labels[first] == labels[second]
-    joined = sparse.csr_matrix((np.ones(same.sum()), (first[same], second[same])), touching.shape)
-    return connected_components(joined, directed=False)[1].astype(np.int64)
+    return sparse.csr_matrix((np.ones(same.sum()), (first[same], second[same])), touching.shape)
 
 
 def _without_scraps(labels: np.ndarray, touching: sparse.csr_matrix, surface: Surface) -> np.ndarray:
     """Labels (F,) in which patches far smaller than their label's total have joined their neighbours."""
-    pieces, areas = _pieces(labels, touching), np.linalg.norm(surface.area_vectors, axis=1)
+    pieces = connected_components(_joined(labels, touching), directed=False)[1]
+    areas = np.linalg.norm(surface.area_vectors, axis=1)
     large = np.bincount(pieces, areas)[pieces] > 0.1 * np.bincount(labels, areas)[labels]
     nearest = dijkstra(touching, indices=np.flatnonzero(large), min_only=True, return_predecessors=True)[2]
     return np.where(nearest >= 0, labels[np.maximum(nearest, 0)], labels)
