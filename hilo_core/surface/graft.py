@@ -4,10 +4,13 @@ import numpy as np
 from manifold3d import Manifold, Mesh64, OpType
 
 from ..body.model import PosedBody
-from ..mesh import Surface
+from ..mesh import Surface, join
+from ..rotations import unit
 from .hands import body_hands, without_mittens
 from .head import meet_at_face
-from .smoothing import faired, grown
+from .smoothing import blended, touching
+
+_CREASE = np.radians(65)
 
 
 def grafted(surface: Surface, body: PosedBody) -> Surface:
@@ -16,18 +19,21 @@ def grafted(surface: Surface, body: PosedBody) -> Surface:
     The parts are joined by a boolean union, so a hand in a pocket or an ear under a hood simply does not show.
     """
     surface, head = meet_at_face(without_mittens(surface, body), body)
-    union, seam = _union([surface, head, *body_hands(body)])
-    return faired(union, grown(union, seam), 2).largest_part()
-
-
-def _union(parts: list[Surface]) -> tuple[Surface, np.ndarray]:
-    """The outer surface of closed meshes, and which of its vertices (V,) lie where two of them meet."""
-    solids = [
-        Manifold(Mesh64(np.array(p.vertices, float, order="C"), np.array(p.faces, np.uint64, order="C"))) for p in parts
-    ]
-    mesh = Manifold.batch_boolean(solids, OpType.Add).to_mesh64()
+    parts = [surface, head, *body_hands(body)]
+    mesh = Manifold.batch_boolean([_solid(part) for part in parts], OpType.Add).to_mesh64()
     union = Surface(np.array(mesh.vert_properties), np.array(mesh.tri_verts, np.int64))
-    used_by = np.zeros(len(union.vertices), int)
-    for faces in np.split(union.faces, np.array(mesh.run_index[1:-1]) // 3):
-        used_by[faces] += 1
-    return union, used_by > 1
+    # The union copies the vertices that it keeps, bit for bit, and makes new ones where two parts meet.
+    seam = ~np.isin(union.vertices.sum(1), join(parts).vertices.sum(1))
+    return blended(union, seam & _flat(union, seam)).largest_part()
+
+
+def _solid(surface: Surface) -> Manifold:
+    return Manifold(Mesh64(np.array(surface.vertices, float, order="C"), np.array(surface.faces, np.uint64, order="C")))
+
+
+def _flat(surface: Surface, chosen: np.ndarray) -> np.ndarray:
+    """Which of the chosen vertices (V,) lie on no crease. A cuff, a hairline or a finger on a hip keeps its crease."""
+    faces = surface.faces[touching(surface, chosen)]
+    sums = np.zeros_like(surface.vertices)
+    np.add.at(sums, faces, unit(Surface(surface.vertices, faces).area_vectors)[:, None])
+    return np.linalg.norm(sums, axis=1) > np.bincount(faces.ravel(), minlength=len(sums)) * np.cos(_CREASE / 2)

@@ -18,7 +18,7 @@ from .smoothing import ramp, touching
 
 _RADIUS = 0.085  # Metres, to turn angles on the head into lengths.
 _FACE = np.radians([-14.0, 68.0, 54.0])  # The elevation of the face's middle, and its half width and half height.
-_EAR = np.radians([17.0, 25.0])  # Half width and half height.
+_EAR = np.radians([20.0, 26.0])  # Half width and half height.
 _BLEND = 0.02  # Metres outside the edge over which the field's surface comes to the body's.
 _SKIN_GAP = 0.008  # Metres over the body's skin up to which the field's surface is taken for skin.
 _EAR_COVER = 0.004  # Metres by which the field's surface must clear an ear to hide it.
@@ -47,18 +47,18 @@ def meet_at_face(surface: Surface, body: PosedBody) -> tuple[Surface, Surface]:
     vertices[near] -= directions * (ramp(inside, -_BLEND, 0) * gaps + np.clip(0.6 * inside, 0, 0.02))[:, None]
 
     directions, showing = unit(head.vertices - centre), np.maximum(-_cover(field_caster, centre, head.vertices), 0)
-    inside = np.maximum(*_depths_inside(directions, turn, bare_ears))
-    sunk = ramp(inside, 0, -_BLEND) * showing + np.clip(-0.4 * inside, 0, 0.015)
+    outside = np.maximum(-np.maximum(*_depths_inside(directions, turn, bare_ears)), 0)
+    sunk = ramp(outside, 0, _BLEND) * showing + 0.15 * outside + 20 * outside**2
     sunk = np.minimum(sunk, 0.7 * np.linalg.norm(head.vertices - centre, axis=1))
     return Surface(vertices, surface.faces), Surface(head.vertices - directions * sunk[:, None], head.faces)
 
 
 @cache
 def _head_vertices() -> tuple[np.ndarray, np.ndarray]:
-    """Which vertices (V,) belong to the head, and the indices (2, N) of those on the ears."""
+    """Which vertices (V,) belong to the head and neck, and the indices (2, N) of those on the ears."""
     model = open_body()
-    on_head = model.weights[:, MOVES[JOINT["head"]]].sum(1) > 0.05
-    sideways = np.where(on_head, model.template[:, 0], 0)
+    on_head = model.weights[:, MOVES[JOINT["neck"]]].sum(1) > 0.3
+    sideways = np.where(model.template[:, 1] > model.joints[JOINT["head"], 1], model.template[:, 0], 0)
     ear_tips = model.template[[sideways.argmax(), sideways.argmin()]]
     order = np.argsort(np.linalg.norm((model.template - ear_tips[:, None]) * (3, 1, 1), axis=2))
     return on_head, order[:, :300]

@@ -1,5 +1,6 @@
 """Smooth steps, and smooth surfaces across a gap."""
 
+import igl
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
@@ -36,4 +37,24 @@ def faired(surface: Surface, free: np.ndarray, order: int) -> Surface:
     rows = laplacian[free] if order == 1 else laplacian[free] @ laplacian
     vertices = surface.vertices.copy()
     vertices[free] -= spsolve(rows[:, free].tocsc(), rows @ vertices)
+    return Surface(vertices, surface.faces)
+
+
+def blended(surface: Surface, seam: np.ndarray) -> Surface:
+    """Hide a seam (V,) between meshes of unlike density: even its slivers out, then take the dents out."""
+    if not seam.any():
+        return surface
+    free = grown(surface, seam)
+    vertices = faired(surface, free, 2).vertices
+    free = grown(surface, free)
+    faces = surface.faces[touching(surface, grown(surface, free))]
+    used, faces = np.unique(faces, return_inverse=True)
+    patch, free = Surface(vertices[used], faces.reshape(-1, 3)), free[used]
+    laplacian, areas = (
+        igl.cotmatrix(patch.vertices, patch.faces),
+        igl.massmatrix(patch.vertices, patch.faces).diagonal(),
+    )
+    bending = (laplacian @ sparse.diags(1 / areas) @ laplacian).tocsr()[free]
+    system = bending[:, free] + sparse.diags(areas[free] / 0.008**4)
+    vertices[used[free]] -= spsolve(system.tocsc(), bending @ patch.vertices)
     return Surface(vertices, surface.faces)
