@@ -1,6 +1,7 @@
 """Cuts faces out of a closed mesh, and closes it again."""
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial import Delaunay
 
 from ..mesh import Surface
@@ -30,14 +31,14 @@ def _rims(surface: Surface, drop: np.ndarray) -> tuple[np.ndarray, list[np.ndarr
     count = len(surface.vertices)
     while True:
         # The kept side's edges, reversed, give the same rims. Take the side with fewer faces.
-        faces = (surface.faces[drop] if drop.mean() < 0.5 else surface.faces[~drop, ::-1]).astype(np.int64)
-        start, end = faces.ravel(), faces[:, [1, 2, 0]].ravel()
-        on_rim = ~np.isin(start * count + end, end * count + start, assume_unique=True)
-        pinched = np.bincount(start[on_rim], minlength=count) > 1
+        faces = surface.faces[drop] if drop.mean() < 0.5 else surface.faces[~drop, ::-1]
+        edges = sparse.csr_matrix((np.ones(faces.size), (faces.ravel(), faces[:, [1, 2, 0]].ravel())), (count, count))
+        unpaired = (edges - edges.T).maximum(0)
+        pinched = unpaired @ np.ones(count) > 1
         if not pinched.any():
             break
         drop = drop | touching(surface, pinched)
-    following = dict(zip(start[on_rim], end[on_rim]))
+    following = dict(zip(*unpaired.nonzero()))
     rims = []
     while following:
         rim = [next(iter(following))]

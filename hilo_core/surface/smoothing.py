@@ -7,6 +7,8 @@ from scipy.sparse.linalg import spsolve
 
 from ..mesh import Surface
 
+_DENT_SIZE = 0.008  # Metres. `blended` keeps shapes that are much wider.
+
 
 def ramp(values: np.ndarray, start: float, end: float) -> np.ndarray:
     """A smooth step from 0 at `start` to 1 at `end`, which may be the smaller."""
@@ -47,14 +49,11 @@ def blended(surface: Surface, seam: np.ndarray) -> Surface:
     free = grown(surface, seam)
     vertices = faired(surface, free, 2).vertices
     free = grown(surface, free)
-    faces = surface.faces[touching(surface, grown(surface, free))]
-    used, faces = np.unique(faces, return_inverse=True)
-    patch, free = Surface(vertices[used], faces.reshape(-1, 3)), free[used]
-    laplacian, areas = (
-        igl.cotmatrix(patch.vertices, patch.faces),
-        igl.massmatrix(patch.vertices, patch.faces).diagonal(),
-    )
+    used, faces = np.unique(surface.faces[touching(surface, grown(surface, free))], return_inverse=True)
+    faces, free = faces.reshape(-1, 3), free[used]
+    lengths = igl.edge_lengths(vertices[used], faces) + 1e-4  # Padded, so that no triangle is without area.
+    laplacian, areas = igl.cotmatrix_intrinsic(lengths, faces), igl.massmatrix_intrinsic(lengths, faces).diagonal()
     bending = (laplacian @ sparse.diags(1 / areas) @ laplacian).tocsr()[free]
-    system = bending[:, free] + sparse.diags(areas[free] / 0.008**4)
-    vertices[used[free]] -= spsolve(system.tocsc(), bending @ patch.vertices)
+    system = bending[:, free] + sparse.diags(areas[free] / _DENT_SIZE**4)
+    vertices[used[free]] -= spsolve(system.tocsc(), bending @ vertices[used])
     return Surface(vertices, surface.faces)
