@@ -77,5 +77,5 @@ def _check(name: str, value: Any) -> None:
         low, high = RANGES[name]
         allowed = f"from {low} to {high} metres" if name == "height" else f"a whole number from {low:,} to {high:,}"
         valid = isinstance(value, Real if name == "height" else Integral) and low <= value <= high  # type: ignore[operator]
-    if not valid:
+    if not valid or isinstance(value, bool):
         raise HiloError(f"The setting {name.replace('_', ' ')} must be {allowed}, not {value!r}.")

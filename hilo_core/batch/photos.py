@@ -10,6 +10,7 @@ from typing import Any
 from PIL import Image
 
 from ..errors import HiloError
+from .request import settings_of
 
 SUFFIXES = {".avif", ".bmp", ".heic", ".heif", ".hif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 SIGNATURE = ("Software", "HiLo")  # In the text of each PNG that we draw.
@@ -65,4 +66,8 @@ def _read_options(path: Path) -> dict[str, Any]:
         return {}  # An earlier --report.
     if not isinstance(options, dict) or options.keys() - {"height", "person"}:
         raise HiloError(f'{path} may hold only a height and a person, as in {{"height": 1.8, "person": 2}}.')
+    try:
+        settings_of(options)
+    except HiloError as error:
+        raise HiloError(f"{path}: {error}") from error
     return options

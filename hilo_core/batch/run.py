@@ -49,6 +49,7 @@ def run(
     with closing(Child()) as child:
         runner = _Runner(request, child, conversion, say or print, say or partial(print, file=sys.stderr))
         photos = plan(request, suffix)
+        download_all()  # Here, where a slow download is not taken for a hang, and a failed one is said once.
         if request.to_folder:
             return runner.batch(photos)
         runner.photo(*photos[0])
@@ -77,7 +78,6 @@ class _Runner:
             (folder / FOLDER).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise HiloError(f"Cannot write to the folder {folder}: {error.strerror}.") from error
-        download_all()
         for number, (photo, output) in enumerate(photos, 1):
             self.say(f"[{number}/{len(photos)}] {photo}")
             try:

@@ -54,7 +54,7 @@ class Finder:
         box = person_box(pose, seen_by.size)
         image, camera = crop(photo.image, photo.camera, box)
         scale, region = camera.focal / seen_by.focal, pose.next_region
-        pose = self._pose.run(
+        pose = self._pose.run_steadily(
             image, Region((region.centre - seen_by.centre) * scale + camera.centre, region.up * scale)
         )
         rough_mask = pose.mask(camera.size)
