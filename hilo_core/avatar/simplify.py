@@ -100,7 +100,7 @@ def _apart(start: np.ndarray, end: np.ndarray, costs: np.ndarray, wanted: int) -
     cheapest = np.flatnonzero(costs == least[start])
     best[start[cheapest]] = cheapest
     movable = np.count_nonzero(least < np.inf)
-    entrants = np.argsort(least)[: min(movable, max(min(int(_ROUND_SHARE * movable), 4 * wanted), 200))]
+    entrants = np.argsort(least)[: min(int(np.ceil(_ROUND_SHARE * movable)), 4 * wanted + 200)]
     rank, chosen = np.full(count, count), np.zeros(count, bool)
     rank[entrants] = np.arange(len(entrants))
     for _ in range(4):
