@@ -163,7 +163,7 @@ class _Runner:
 
     def _fail(self, photo: Path, error: HiloError) -> None:
         self.failures.append((photo.name, str(error)))
-        self.warn(f"{photo.name}: {error}")
+        self.warn(str(error) if photo.name in str(error) else f"{photo.name}: {error}")
 
     def _refuse_existing(self, *paths: Path | None) -> None:
         for path in paths:

@@ -18,6 +18,7 @@ from .reading import Photo, read_mask, read_photo
 from .region import Region
 
 _WHOLE = np.array([[0.0, 0.0], [1.0, 1.0]])
+_NARROWEST = 32  # Pixels.
 
 
 class Finder:
@@ -32,17 +33,19 @@ class Finder:
     def find(self, photo: Photo, number: int = 1, mask: np.ndarray | None = None) -> Person:
         """The `number`th largest person. A `mask` (h, w) uint8, of any size, outlines them and rules out the others."""
         with self._lock:
+            if min(photo.image.shape[:2]) < _NARROWEST:
+                raise HiloError("no person found, as the picture is too small.")
             overview, overview_camera = crop(photo.image, photo.camera, _WHOLE)
             people = self._search.run(overview)
             if not people:
-                raise HiloError("No person found in the photo.")
+                raise HiloError("no person found.")
             count = len(people)
             if mask is not None:
                 people = [pose for pose in people if _fits(mask, pose, overview_camera.size)]
                 if not people:
-                    raise HiloError("The mask does not match anyone in the photo; it should be white on the person.")
+                    raise HiloError("the mask does not match anyone; it should be white on the person.")
             if number > len(people):
-                raise HiloError(f"Person {number} was asked for, but only {len(people)} found.")
+                raise HiloError(f"person {number} was asked for, but only {len(people)} found.")
             chosen = people[number - 1]
             if mask is None and photo.alpha is not None and _fits(photo.alpha, chosen, overview_camera.size):
                 mask = photo.alpha
@@ -79,7 +82,11 @@ def load_finder() -> Finder:
 
 def find_person(path: Path, number: int = 1, mask: Path | None = None) -> Person:
     """The `number`th largest person in a picture file, with the outline that the `mask` file gives."""
-    return load_finder().find(read_photo(path), number, read_mask(mask) if mask else None)
+    finder, photo, outline = load_finder(), read_photo(path), read_mask(mask) if mask else None
+    try:
+        return finder.find(photo, number, outline)
+    except HiloError as error:
+        raise HiloError(f"{path.name}: {error}") from error  # It may be the back photo.
 
 
 def _fits(mask: np.ndarray, pose: Pose, size: tuple[int, int]) -> bool:

@@ -30,12 +30,11 @@ def crop(image: np.ndarray, camera: Camera, box: np.ndarray) -> tuple[np.ndarray
     """A box (2, 2) of shares of an image and its camera; `camera` is the whole picture's, at any resolution."""
     camera = camera.resized(image.shape[1] / camera.size[0])
     start, end = (box * image.shape[1::-1]).round().astype(int)
-    step = int(-(-(end - start).max() // _LONGEST))
-    width, height = (int(length) for length in (end - start) // step)
-    part = image[start[1] : start[1] + height * step, start[0] : start[0] + width * step]
-    x, y = (camera.centre - start) / step
-    camera = replace(camera, size=(width, height), focal=camera.focal / step, centre=(float(x), float(y)))
-    return cv2.resize(part, (width, height), interpolation=cv2.INTER_AREA), camera
+    scale = min(1.0, _LONGEST / int((end - start).max()))
+    method = cv2.INTER_LINEAR if scale > 0.5 else cv2.INTER_AREA  # The first is quicker, and does not alias here.
+    part = cv2.resize(image[start[1] : end[1], start[0] : end[0]], None, fx=scale, fy=scale, interpolation=method)
+    x, y = ((camera.centre - start) * scale).tolist()
+    return part, replace(camera, size=(part.shape[1], part.shape[0]), focal=camera.focal * scale, centre=(x, y))
 
 
 def framing_warnings(pose: Pose, size: tuple[int, int]) -> list[str]:
@@ -43,9 +42,9 @@ def framing_warnings(pose: Pose, size: tuple[int, int]) -> list[str]:
     shown = inside(pose.body.pixels, size)
     length = round(float(np.ptp(_extent(pose, size), axis=0).max()))
     if not shown[_HIPS + _ELBOWS].any() and _trunk_shown(pose.body, size) < 0.5:
-        raise HiloError("The photo shows little more than a head; use one that shows the body, at least to the waist.")
+        raise HiloError("the photo shows little more than a head; use one that shows the body, at least to the waist.")
     if length < _TOO_SMALL:
-        raise HiloError(f"The person is only {length} pixels tall; use a closer or larger photo.")
+        raise HiloError(f"the person is only {length} pixels tall; use a closer or larger photo.")
     warnings = []
     parts = {"head": _HEAD, "arms": _ELBOWS + _WRISTS, "legs": _FEET}
     if cut := [name for name, points in parts.items() if not shown[points].all()]:

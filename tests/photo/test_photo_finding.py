@@ -163,5 +163,11 @@ def test_whole_people_are_found_and_empty_photos_refused(data):
         if row["kind"] == "full":
             assert not any("cuts off" in warning for warning in find_person(data / "photos" / row["file"]).warnings)
         elif row["kind"] == "none":
-            with pytest.raises(HiloError, match="(?i)no person found"):
+            with pytest.raises(HiloError, match="no person found"):
                 find_person(data / "photos" / row["file"])
+
+
+@pytest.mark.parametrize("size", [(1, 1), (9000, 1), (3, 500)])
+def test_a_sliver_shows_nobody(find, size):
+    with pytest.raises(HiloError, match="no person found"):
+        find(Image.new("RGB", size))
