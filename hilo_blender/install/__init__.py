@@ -1,0 +1,1 @@
+"""Set Up: the worker's Python environment and the models."""
