@@ -10,3 +10,17 @@ def data():
     if not os.environ.get("HILO_TEST_DATA"):
         pytest.skip("HILO_TEST_DATA is not set")
     return Path(os.environ["HILO_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def example_fit():
+    from hilo_core import pipeline
+
+    return pipeline.fit(Path(__file__).parents[1] / "examples" / "person.png")
+
+
+@pytest.fixture(scope="session")
+def example_avatar(example_fit):
+    from hilo_core import Settings, pipeline
+
+    return pipeline.build(example_fit, Settings(quality="draft"))

@@ -6,17 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
 from tqdm import tqdm
 
 from hilo_core.body.model import BodyParams, PosedBody, open_body
 from hilo_core.body.skeleton import JOINT
 from hilo_core.camera import Camera
-from hilo_core.cues.backbone import Backbone
 from hilo_core.cues.crop import HINT_STEP, crop_camera, hint_maps, landmark_vector
-from hilo_core.devices import fast_dtype
-from hilo_core.downloads import model_path
 from hilo_core.mesh import Surface
+from hilo_core.networks import load_backbone
 from hilo_core.photo.pose import PoseModel, body_region
 from hilo_core.rays import RayCaster
 from hilo_core.rotations import unit
@@ -40,7 +37,7 @@ def generate(assets: Path, folder: Path, seeds: range, split: Split = "train") -
     """Write the records `SEED-VIEW.npz` that are not yet in `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
     pose_model = PoseModel()
-    backbone = Backbone(load_file(model_path("dinov2-small"))).to(fast_dtype(torch.device("cpu")))
+    backbone = load_backbone(torch.device("cpu"))
     for seed in tqdm(seeds, "people", mininterval=5):
         if not (folder / f"{seed:06}-{VIEWS - 1}.npz").exists():
             for number, record in enumerate(_records(assets, split, seed, pose_model)):

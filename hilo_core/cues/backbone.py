@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..layers import attend
+
 LAYERS = (5, 9, 12)
 WIDTH = 384
 CELL = 16  # Pixels of the crop to one token.
@@ -66,9 +68,8 @@ class _Block(nn.Module):
     def forward(self, tokens: Tensor) -> Tensor:
         """The running sum `tokens` (B, N, 384) stays float32, whatever the weights are."""
         dtype = self.project.weight.dtype
-        heads = self.project(functional.layer_norm(tokens, (WIDTH,), eps=1e-6).to(dtype)).unflatten(2, (3, _HEADS, -1))
         tokens = tokens + self.merge(
-            functional.scaled_dot_product_attention(*heads.permute(2, 0, 3, 1, 4)).transpose(1, 2).flatten(2)
+            attend(self.project(functional.layer_norm(tokens, (WIDTH,), eps=1e-6).to(dtype)), _HEADS)
         )
         return tokens + self.narrow(
             functional.gelu(self.widen(functional.layer_norm(tokens, (WIDTH,), eps=1e-6).to(dtype)))

@@ -1,12 +1,21 @@
 """What the image networks predict. Every map is aligned with the pixels of its camera."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..camera import Camera
 
 PARTS = ("other", "skin", "hair", "top", "bottom", "shoes")  # "other" is the background, or a thing in front.
+
+
+@dataclass(frozen=True)
+class Guess:
+    """Where the body fit starts."""
+
+    pose: np.ndarray = field(default_factory=lambda: np.zeros((22, 3)))  # Row 0 turns the model into the view frame.
+    shape: np.ndarray = field(default_factory=lambda: np.zeros(8))  # The first of the shape parameters.
+    up: np.ndarray = field(default_factory=lambda: np.array([0.0, 1.0, 0.0]))  # View frame.
 
 
 @dataclass(frozen=True)
@@ -18,10 +27,11 @@ class Cues:
     mask: np.ndarray  # (H, W) from 0 to 1: the person with clothes and hair, also where something hides them.
     parts: np.ndarray  # (H, W, 6) the odds of each of `PARTS`, for what the pixel shows.
     normals: np.ndarray  # (H, W, 3) unit, view frame: the clothed surface.
-    body_mask: np.ndarray  # (H, W) from 0 to 1: the bare body under the clothes.
-    coordinates: np.ndarray  # (H, W, 3) metres, model frame: the point of the template that each pixel shows.
-    depth: np.ndarray  # (H, W) metres towards the viewer from the pelvis, of that point.
-    spread: np.ndarray  # (H, W) metres: the expected error of `coordinates`.
+    body_mask: np.ndarray  # (h, w) from 0 to 1: the bare body under the clothes. Here h = H / 4 and w = W / 4.
+    coordinates: np.ndarray  # (h, w, 3) metres, model frame: the point of the template that each pixel shows.
+    depth: np.ndarray  # (h, w) metres towards the viewer from the pelvis, of that point.
+    spread: np.ndarray  # (h, w, 2) metres: the expected errors of `coordinates` and of `depth`.
+    guess: Guess = field(default_factory=Guess)
 
 
 @dataclass(frozen=True)

@@ -178,7 +178,7 @@ class _Dresser:
 
     def _trousers(self, loose: float) -> None:
         random = self.random
-        hem = random.uniform(-0.5, -0.17) if self._chance(0.22) else random.uniform(-0.87, -0.76)
+        hem = random.uniform(-0.5, -0.17) if self._chance(0.22) else random.triangular(-0.9, -0.885, -0.72)
         width, taper = 0.04 + 0.085 * loose**0.6, random.uniform(0.55, 1.0)
         cut = tailor.trousers(
             self.assets, self.body, random.uniform(0.04, 0.13), hem, 0.002 + 0.006 * loose, width, taper

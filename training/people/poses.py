@@ -54,6 +54,13 @@ def random_pose(assets: Path, split: Split, random: np.random.Generator) -> np.n
     return mirror_pose(pose) if random.random() < 0.5 else pose
 
 
+def standing_pose(random: np.random.Generator) -> np.ndarray:
+    """An upright pose (55, 3), with the hands in usual places."""
+    pose = _standing(random)
+    _place_arms(pose, random)
+    return pose
+
+
 def free_arms(pose: np.ndarray, shape: np.ndarray) -> np.ndarray:
     """The pose with each arm swung out of the trunk and thighs, as a heavier body needs."""
     model, pose = open_body(), pose.copy()

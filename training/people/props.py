@@ -6,6 +6,7 @@ import numpy as np
 
 from hilo_core.body.model import PosedBody
 from hilo_core.body.skeleton import JOINT
+from hilo_core.body.skinning import apply
 from hilo_core.mesh import Surface
 from hilo_core.rotations import to_matrices
 
@@ -35,6 +36,11 @@ def random_props(assets: Path, body: PosedBody, random: np.random.Generator) -> 
         boxes.append((hand - (0, half[1] * random.uniform(0.3, 1.6), 0), half))
     if random.random() < 0.06:
         boxes.append((pelvis + (random.choice([-0.24, 0.24]), 0.03, 0), random.uniform(0.05, (0.07, 0.15, 0.16))))
+    if random.random() < 0.06:  # A board, a mat or a step underfoot.
+        boxes.append(((pelvis[0], -0.02, pelvis[2]), random.uniform((0.08, 0.01, 0.08), (0.6, 0.03, 0.6))))
+    if random.random() < 0.08:  # A stick or a pole.
+        length, hand = random.uniform(0.15, 0.6), body.joints[JOINT[random.choice(["left_middle1", "right_middle1"])]]
+        boxes.append((hand + (0, length * random.choice([-0.9, 0.9]), 0), (0.012, length, 0.012)))
     for _ in range(random.poisson(0.35)):
         half, angle = random.uniform(0.02, (0.25, 0.3, 0.25)), random.uniform(0, 2 * np.pi)
         half = np.array([0.03, 0.9, 0.03]) if random.random() < 0.3 else half
@@ -45,4 +51,9 @@ def random_props(assets: Path, body: PosedBody, random: np.random.Generator) -> 
         box = rounded_box(np.array(half), random.uniform(0.1, 0.5))
         placed = Surface(box.vertices @ to_matrices(np.array([0, random.normal(0, 0.15), 0])) + centre, box.faces)
         pieces.append(Piece(placed, box.vertices, flat_points(box.vertices)[box.faces], material, "other"))
+    if random.random() < 0.07:
+        pack = rounded_box(random.uniform((0.13, 0.17, 0.07), (0.21, 0.36, 0.14)), random.uniform(0.4, 0.8))
+        rest = pack.vertices + body.rest_joints[JOINT["spine3"]] - (0, 0.04, 0.1 + pack.vertices[:, 2].max())
+        worn = Surface(apply(body.transforms[JOINT["spine3"]], rest), pack.faces)
+        pieces.append(Piece(worn, rest, flat_points(rest)[pack.faces], material, "other"))
     return pieces

@@ -1,0 +1,150 @@
+"""The terms of the body fit that come from the picture. Residuals are in standard deviations."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.ndimage import map_coordinates
+from scipy.spatial import cKDTree
+
+from ..cues.crop import HINT_STEP
+from ..cues.maps import Cues
+from ..photo.person import Person
+from ..rotations import unit
+from .anchors import FACE_POINTS, LANDMARK_BONES, LANDMARK_JOINTS, body_anchors, joint_anchors
+from .kinematics import TRANSLATION, Anchors, Posture
+from .priors import priors
+
+_DENSE_POINTS = 500
+# Neighbouring pixels share their errors, so each set counts as only so many independent measurements.
+_DENSE_WORTH, _DEPTH_WORTH, _OUTLINE_WORTH, _FACE_WORTH = 120, 45, 70, 10
+_OUTLINE_ERROR, _FACE_ERROR, _LIMB_DEPTH_ERROR = 0.009, 0.004, 0.11  # Metres.
+_LIMBS = np.array(
+    [(11, 13), (13, 15), (12, 14), (14, 16), (23, 25), (25, 27), (24, 26), (26, 28), (11, 12), (27, 31), (28, 32)]
+)
+
+
+@dataclass(frozen=True)
+class Term:
+    """N measurements of D numbers each."""
+
+    residuals: np.ndarray  # (N, D)
+    jacobian: np.ndarray  # (N, D, unknowns)
+    worth: np.ndarray | float = 1.0  # The weight of each.
+    outlier: float = 2.5  # The residual beyond which a measurement loses its pull.
+
+
+class Evidence:
+    """Holds the picture's measurements as sight lines: x and y over distance, in the crop's view frame."""
+
+    def __init__(self, person: Person, cues: Cues) -> None:
+        self._camera, self._person, self._anchors = cues.camera, person, body_anchors()
+        self.landmarks = joint_anchors(LANDMARK_JOINTS, LANDMARK_BONES, priors().offsets)
+        self.landmark_lines = self._lines(person.camera.rays(person.body.pixels)[1])
+        ahead = person.camera.aimed(-cues.camera.rotation[2])
+        self._depths = (person.body.points @ ahead.rotation @ cues.camera.rotation[2])[_LIMBS] @ (-1, 1)
+        mask = cv2.resize(cues.mask, None, fx=1 / HINT_STEP, fy=1 / HINT_STEP, interpolation=cv2.INTER_AREA)
+        self._read_coordinates(cues, np.minimum(cues.body_mask, mask) > 0.6)
+        self._read_outline(
+            np.minimum(cv2.resize(cues.body_mask, cues.camera.size, interpolation=cv2.INTER_CUBIC), cues.mask)
+        )
+        self._outside = cv2.distanceTransform((cues.mask < 0.5).view(np.uint8), cv2.DIST_L2, 5)
+
+    def terms(self, posture: Posture, settled: bool) -> list[Term]:
+        """The outline joins in once the pose has `settled`, as its matches are found by nearness."""
+        landmarks, jacobian = posture.derive(self.landmarks)
+        seen = 0.1 + 0.9 * self._person.body.visibility
+        share = np.where(np.arange(33) < 11, 0.35, np.where((np.arange(33) > 16) & (np.arange(33) < 23), 0.4, 1))
+        along = (landmarks[_LIMBS[:, 1]] - landmarks[_LIMBS[:, 0]])[:, 2:] - self._depths[:, None]
+        terms = [
+            _sighted(landmarks, jacobian, self.landmark_lines, priors().errors, seen * share),
+            Term(
+                along / _LIMB_DEPTH_ERROR, (jacobian[_LIMBS[:, 1]] - jacobian[_LIMBS[:, 0]])[:, 2:] / _LIMB_DEPTH_ERROR
+            ),
+            *self._dense_terms(posture),
+        ]
+        if (face := self._person.face) is not None:
+            lines = self._lines(self._person.camera.rays(face.pixels[FACE_POINTS])[1])
+            errors = np.full(len(lines), _FACE_ERROR)
+            terms.append(_sighted(*posture.derive(self._anchors.face), lines, errors, _FACE_WORTH / len(lines)))
+        return terms + self._outline_terms(posture) if settled else terms
+
+    def _lines(self, directions: np.ndarray) -> np.ndarray:
+        in_view = directions @ self._camera.rotation.T
+        return in_view[:, :2] / -in_view[:, 2:]
+
+    def _pixel_lines(self, pixels: np.ndarray) -> np.ndarray:
+        return (pixels - self._camera.centre) * (1, -1) / self._camera.focal
+
+    def _read_coordinates(self, cues: Cues, on_body: np.ndarray) -> None:
+        rows, columns = np.nonzero(on_body)
+        chosen = np.random.default_rng(0).permutation(len(rows))[:_DENSE_POINTS]
+        rows, columns = rows[chosen], columns[chosen]
+        coordinates, anchors = cues.coordinates[rows, columns].astype(float), self._anchors
+        # An unsure prediction lies inside the limb. Snapping it to the skin would add an error, so it stays there.
+        gap, nearest = anchors.template.query(coordinates)
+        near = anchors.skin[nearest]
+        self._dense = Anchors(near.rest + coordinates - anchors.template.data[nearest], near.directions, near.weights)
+        self._dense_lines = self._pixel_lines((np.c_[columns, rows] + 0.5) * HINT_STEP)
+        self._dense_depths = cues.depth[rows, columns]
+        self._dense_errors = cues.spread[rows, columns] + (0.002, 0.006) + gap[:, None] / 3
+
+    def _dense_terms(self, posture: Posture) -> list[Term]:
+        points, jacobian = posture.derive(self._dense)
+        depths = points[:, 2] - posture.joints[0, 2] - self._dense_depths
+        deepening = jacobian[:, 2:].copy()
+        deepening[..., TRANSLATION] = 0
+        errors = self._dense_errors[:, 1:]
+        return [
+            _sighted(points, jacobian, self._dense_lines, self._dense_errors[:, 0], _DENSE_WORTH / _DENSE_POINTS),
+            Term(depths[:, None] / errors, deepening / errors[..., None], _DEPTH_WORTH / _DENSE_POINTS),
+        ]
+
+    def _read_outline(self, body_mask: np.ndarray) -> None:
+        inside = (body_mask > 0.5).view(np.uint8)
+        rows, columns = (axis[::5] for axis in np.nonzero(inside > cv2.erode(inside, np.ones((3, 3)))))
+        down, right = np.gradient(cv2.GaussianBlur(inside.astype(np.float32), (0, 0), 2))
+        self._outward = unit(np.c_[-right[rows, columns], down[rows, columns]])
+        self._outline_lines = self._pixel_lines(np.c_[columns, rows] + 0.5) + self._outward * 0.6 / self._camera.focal
+
+    def _outline_terms(self, posture: Posture) -> list[Term]:
+        """The bare body's rim follows its predicted outline, and no part of it leaves the clothed one."""
+        skin = self._anchors.skin
+        points, normals = posture.place(skin), posture.turn(skin, self._anchors.normals)
+        lines, distance = points[:, :2] / -points[:, 2:], -posture.joints[0, 2]
+        rim = np.flatnonzero(np.abs(np.einsum("ni,ni->n", normals, unit(points))) < 0.3)
+        tree = cKDTree(np.c_[lines[rim] * distance, 0.04 * unit(normals[rim, :2])])
+        near = rim[tree.query(np.c_[self._outline_lines * distance, 0.04 * self._outward], 3)[1]]
+        near = near[np.arange(len(near)), np.einsum("nki,ni->nk", lines[near], self._outward).argmax(1)]
+        errors = np.full(len(near), _OUTLINE_ERROR)
+        outline = _sighted(
+            *posture.derive(skin[near]), self._outline_lines, errors, _OUTLINE_WORTH / max(len(near), 200)
+        )
+        pixels = (lines[rim] * (1, -1) * self._camera.focal + self._camera.centre - 0.5)[:, ::-1].T
+        out = np.flatnonzero((gaps := map_coordinates(self._outside, pixels, order=1, mode="nearest")) > 0.5)[::2]
+        slopes = [
+            map_coordinates(self._outside, pixels[:, out] + step, order=1, mode="nearest")
+            for step in ([[0], [1]], [[-1], [0]])
+        ]
+        away = unit(np.stack(slopes, 1) - gaps[out, None])
+        targets = lines[rim[out]] - away * (gaps[out, None] - 0.5) / self._camera.focal
+        strays = _sighted(*posture.derive(skin[rim[out]]), targets, np.full(len(out), _OUTLINE_ERROR), 0.25)
+        return [_along(outline, self._outward), _along(strays, away)]
+
+
+def _sighted(
+    points: np.ndarray, jacobian: np.ndarray, lines: np.ndarray, errors: np.ndarray, worth: np.ndarray | float
+) -> Term:
+    """How far view-frame points (N, 3) miss sight lines (N, 2), sideways, against errors (N,) in metres."""
+    seen = points[:, :2] / -points[:, 2:]
+    residuals = (seen - lines) * -points[:, 2:] / errors[:, None]
+    slopes = (jacobian[:, :2] + seen[..., None].astype(np.float32) * jacobian[:, 2:]) / errors[:, None, None].astype(
+        np.float32
+    )
+    return Term(residuals, slopes, worth)
+
+
+def _along(term: Term, directions: np.ndarray) -> Term:
+    """Only the part of each residual that lies along its direction (N, 2)."""
+    rows = directions[:, None].astype(np.float32)
+    return Term((rows @ term.residuals[..., None])[..., 0], rows @ term.jacobian, term.worth, term.outlier)

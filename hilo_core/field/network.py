@@ -1,0 +1,124 @@
+"""HiLo's occupancy network."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..cues import cloth
+from ..layers import Residual, halving
+from .body_query import COORDINATES, CUBE, DISTANCE, NORMAL, VISIBILITY
+from .encoding import encode_distance
+
+_WIDTHS = (512, 256, 128, 1)
+_FEATURES = 6  # Of the normal maps, and of the voxels.
+_DISTANCE_UNIT = CUBE / 2 * math.sqrt(3)  # Half the cube's diagonal.
+_OPENING = 0.1  # The share of training over which the bands open.
+_PICTURE_CHANNELS = 9
+
+
+@dataclass(frozen=True)
+class FieldConfig:
+    """With `picture` off, the defaults are the paper's 39 channels. The others are its ablations."""
+
+    bands: int = 10
+    progressive: bool = True
+    distance: bool = True  # The signed distance, coordinates and normal of the nearest point of the body.
+    voxels: bool = True
+    interaction: bool = True
+    picture: bool = True  # Distances to the outline and to the predicted front and back, and where skin and hair are.
+
+    @property
+    def channels(self) -> int:
+        return (
+            _FEATURES
+            + self.distance * (7 + 2 * self.bands)
+            + self.voxels * _FEATURES
+            + self.picture * _PICTURE_CHANNELS
+        )
+
+
+class Context(NamedTuple):
+    """What is worked out once for each of B people."""
+
+    maps: Tensor  # (B, 12, h, w): features of the front and the back normals.
+    picture: Tensor  # (B, 5, H, W): outline, skin, hair, and front and back depth.
+    volume: Tensor  # (B, 6, 16, 16, 16)
+    summaries: tuple[Tensor, ...]  # For each layer, the global voxel feature (B, C) of its gate.
+
+
+class SpatialInteraction(nn.Module):
+    """Equation 7's module: it scales each point's vector by how well it agrees with the whole body's voxels."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.lift = nn.Linear(_FEATURES, width)
+
+    def summarise(self, voxels: Tensor) -> Tensor:
+        """The global feature (B, C) of voxel features (B, M, 6)."""
+        return functional.leaky_relu(self.lift(voxels), 0.2).mean(1) * self.lift.out_features**-0.5
+
+    @staticmethod
+    def gate(vectors: Tensor, summary: Tensor) -> Tensor:
+        """The gated vectors (B, N, C)."""
+        return vectors * torch.sigmoid(vectors @ summary[..., None])
+
+
+class FieldNetwork(nn.Module):
+    def __init__(self, config: FieldConfig = FieldConfig()) -> None:
+        super().__init__()
+        self.config, channels = config, config.channels
+        self.normal_encoder = nn.Sequential(halving(3, 16), Residual(16, 2), nn.Conv2d(16, _FEATURES, 1))
+        self.voxel_stem = nn.Sequential(nn.Conv3d(3, 16, 4, 2, 1), nn.ReLU())
+        self.voxel_body = nn.Sequential(nn.Conv3d(16, 16, 3, padding=1), nn.ReLU(), nn.Conv3d(16, _FEATURES, 1))
+        gated = (channels, *_WIDTHS[:-1])
+        self.gates = nn.ModuleList(SpatialInteraction(width) for width in gated)
+        self.layers = nn.ModuleList(nn.Linear(width + channels * (i >= 2), _WIDTHS[i]) for i, width in enumerate(gated))
+
+    def context(self, inputs: Tensor, normals: Tensor, depths: Tensor, voxels: Tensor) -> Context:
+        """From `ClothNetwork`'s input and outputs, and `BodyQuery.voxels` as (B, 3, 32, 32, 32)."""
+        outline = inputs[:, cloth.OUTLINE]
+        maps = self.normal_encoder((normals * (outline < 0)).unflatten(1, (2, 3)).flatten(0, 1))
+        volume = self.voxel_body(self.voxel_stem(voxels)).float()
+        pooled = functional.avg_pool3d(volume, 2).flatten(2).mT
+        return Context(
+            maps.float().unflatten(0, (-1, 2)).flatten(1, 2),
+            torch.cat([outline, inputs[:, cloth.PARTS][:, :2], depths], 1),
+            volume,
+            tuple(gate.summarise(pooled) for gate in self.gates),  # type: ignore[operator]
+        )
+
+    def features(self, context: Context, places: Tensor, body: Tensor, progress: float = 1.0) -> Tensor:
+        """Input vectors (B, N, channels) from `BodyQuery`'s places (B, N, 5) and features (B, N, 8)."""
+        config, visible = self.config, body[..., VISIBILITY] >= 0.1
+        front, back = _sampled(context.maps, places[:, None, :, :2]).chunk(2, -1)
+        parts = [torch.where(visible, front, back)]
+        if config.distance:
+            beta = config.bands * (progress / _OPENING if config.progressive else 1)
+            distance = encode_distance(body[..., DISTANCE] / _DISTANCE_UNIT, config.bands, beta)
+            parts += [distance, body[..., COORDINATES], body[..., NORMAL]]
+        if config.voxels:
+            parts.append(_sampled(context.volume, places[:, None, None, :, 2:] * (2 / CUBE)))
+        if config.picture:
+            outline, skin_and_hair, depths = _sampled(context.picture, places[:, None, :, :2]).split([1, 2, 2], -1)
+            gaps = torch.cat([outline, places[..., 4:] - depths], -1)
+            parts += [(gaps / 0.012).tanh(), (gaps / 0.06).tanh(), skin_and_hair, visible.float()]
+        return torch.cat(parts, -1)
+
+    def forward(self, context: Context, features: Tensor) -> Tensor:
+        """The logits (B, N) of being inside."""
+        hidden = features = features.to(context.summaries[0].dtype)
+        for depth, (layer, summary) in enumerate(zip(self.layers, context.summaries)):
+            if self.config.interaction:
+                hidden = SpatialInteraction.gate(hidden, summary)
+            hidden = layer(torch.cat([hidden, features], -1) if depth >= 2 else hidden)
+            if depth < len(_WIDTHS) - 1:
+                hidden = functional.leaky_relu_(hidden)
+        return 4 * hidden[..., 0].float()
+
+
+def _sampled(grid: Tensor, places: Tensor) -> Tensor:
+    return functional.grid_sample(grid, places, padding_mode="border", align_corners=False).flatten(2).mT

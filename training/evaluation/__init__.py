@@ -1,0 +1,1 @@
+"""Measures the weights on people that no training run has seen."""
