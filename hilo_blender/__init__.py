@@ -15,7 +15,7 @@ _MODULES = (properties, preferences, setup_ops, photo_ops, avatar_ops, panels)
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     [cls for module in _MODULES for cls in module.CLASSES]
 )
-_commands = []
+_commands: list[object] = []
 
 
 @bpy.app.handlers.persistent

@@ -7,12 +7,15 @@ from pathlib import Path
 
 from . import jobs, worker
 from .errors import Failure
+from .install import environment
 
 
 def batch(arguments: Sequence[str | os.PathLike]) -> int:
     """Reconstruct photos as `blender --command hilo ARGUMENTS` does, and return the exit status."""
+    # The preferences come first, so that the user's own options win.
+    argv = [f"--{name}={value}" for name, value in environment.settings().items()] + list(map(str, arguments))
     try:
-        return jobs.finish(worker.request("batch", _convert, argv=list(map(str, arguments)), folder=os.getcwd()))
+        return jobs.finish(worker.request("batch", _convert, argv=argv, folder=os.getcwd()))
     except Failure as failure:
         print(failure, file=sys.stderr)
         return 1

@@ -41,7 +41,7 @@ def stop() -> None:
         _worker = None
 
 
-def request(task: str, convert: Callable[[str, str, str | None], None] | None = None, **arguments: Any) -> Steps:
+def request(task: str, convert: Callable[[str, str, str | None], None] | None = None, /, **arguments: Any) -> Steps:
     """Have the worker do a task, and return its result. A batch calls `convert` for files that only Blender writes."""
     worker = _warm_worker()
     worker.send(json.dumps({"protocol": PROTOCOL, "task": task, "arguments": arguments}))

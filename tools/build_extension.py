@@ -28,7 +28,17 @@ def build(folder: Path) -> Path:
         shutil.copytree(ROOT / "hilo_blender", stage, ignore=_CACHES)
         for name in ("blender_manifest.toml", "LICENSE"):
             shutil.copy(ROOT / name, stage)
-        command = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", stage / "bundle", source]
+        command = [
+            sys.executable,
+            "-m",
+            "pip",
+            "wheel",
+            "--quiet",
+            "--no-deps",
+            "-w",
+            str(stage / "bundle"),
+            str(source),
+        ]
         # A fixed date makes the wheel the same for the same code, so users are not asked to Set Up for nothing.
         subprocess.run(command, check=True, env=os.environ | {"SOURCE_DATE_EPOCH": "1700000000"})
         shutil.copy(ROOT / "examples" / "person.png", stage / "bundle")

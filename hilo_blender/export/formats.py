@@ -19,16 +19,17 @@ _PLAIN = {"bones": None, "units_per_metre": 1.0, "up": "Y"}
 
 def export(rig: bpy.types.Object, path: Path, engine: str | None) -> None:
     """The file appears whole, after its textures."""
-    suffix, preset = path.suffix.lower(), record.facts(rig)["engines"][engine] if engine else _PLAIN
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".hilo-partial-", dir=path.parent) as name:
-            folder = Path(name)
-            _write(rig, folder / path.name, preset, suffix)
-            for file in sorted(folder.rglob("*"), key=lambda file: file == folder / path.name):
-                if file.is_file() and (suffix != ".glb" or file.name == path.name):
-                    (target := path.parent / file.relative_to(folder)).parent.mkdir(exist_ok=True)
-                    file.replace(target)
+        with TemporaryDirectory(prefix=".hilo-draft-", dir=path.parent) as folder:
+            draft = Path(folder, f"hilo-export-draft{path.suffix.lower()}")
+            _write(rig, draft, record.facts(rig)["engines"][engine] if engine else _PLAIN)
+            for texture in [] if draft.suffix == ".glb" else list(draft.parent.rglob("*.png")):
+                (target := path.parent / texture.relative_to(folder)).parent.mkdir(exist_ok=True)
+                texture.replace(target)
+            draft.replace(path)
+    except RuntimeError as error:  # From an exporter.
+        raise Failure(f"Cannot write {path.name}: {str(error).strip().splitlines()[-1]}") from error
     except OSError as error:
         raise Failure(f"Cannot write {path}: {error.strerror}.") from error
 
@@ -43,8 +44,8 @@ def write_blend(rig: bpy.types.Object, path: Path, engine: str | None) -> None:
         raise Failure(f"Cannot write {path.name}. Is the disk full?") from error
 
 
-def _write(rig: bpy.types.Object, path: Path, preset: dict[str, Any], suffix: str) -> None:
-    originals, is_fbx = parts_of(rig), suffix == ".fbx"
+def _write(rig: bpy.types.Object, path: Path, preset: dict[str, Any]) -> None:
+    originals, is_fbx = parts_of(rig), path.suffix == ".fbx"
     playing = rig.animation_data and rig.animation_data.action
     for thing in originals:
         thing.update_from_editmode()
@@ -58,7 +59,7 @@ def _write(rig: bpy.types.Object, path: Path, preset: dict[str, Any], suffix: st
         if is_fbx:
             copier.rename(parts[0], "Armature", bpy.data.objects)  # Unreal makes a bone of any other name.
             _fbx(path, preset["up"])
-        elif suffix == ".glb":
+        elif path.suffix == ".glb":
             _glb(path)
         else:
             _usd(path, parts[0], bool(playing) and not playing.get("hilo_test"))
@@ -82,11 +83,12 @@ def _fbx(path: Path, up: str) -> None:
         path_mode="COPY",
         embed_textures=True,
     )
-    # The exporter records absolute paths. Their stand-ins are as long, so that the file's offsets still hold.
-    data, folder, blend = path.read_bytes(), os.fsencode(os.path.abspath(path.parent)), os.fsencode(bpy.data.filepath)
-    data = data.replace(folder, (b"./" * len(folder))[: len(folder)]).replace(blend, b" " * len(blend))
-    stem = os.fsencode(path.stem)
-    path.write_bytes(data.replace(stem + b".fbm", (b"./" * len(data[: len(stem) + 4]))[: len(stem) + 4]))
+    # The exporter records absolute paths, and a .fbm folder that the textures are not in. Each becomes a "././." of
+    # the same length, so that the file's offsets still hold.
+    data = path.read_bytes()
+    for text in map(os.fsencode, (os.path.abspath(path.parent), f"{path.stem}.fbm", bpy.data.filepath)):
+        data = data.replace(text, (b"./" * len(text))[: len(text)])
+    path.write_bytes(data)
 
 
 def _glb(path: Path) -> None:
@@ -99,7 +101,6 @@ def _glb(path: Path) -> None:
         export_anim_single_armature=False,
         export_anim_slide_to_zero=True,
     )
-    path.with_suffix(".glb").replace(path)  # The exporter writes the suffix in lower case.
 
 
 def _usd(path: Path, rig: bpy.types.Object, is_playing: bool) -> None:
@@ -122,12 +123,9 @@ def _usd(path: Path, rig: bpy.types.Object, is_playing: bool) -> None:
 
 
 def _call(exporter: Any, **options: Any) -> None:
-    name = Path(options["filepath"]).name
     try:
         result = exporter(**options)
     except AttributeError as error:
-        raise Failure(f"Cannot write {name}: this Blender lacks that format's exporter, or has it disabled.") from error
-    except RuntimeError as error:
-        raise Failure(f"Cannot write {name}: {str(error).strip().splitlines()[-1]}") from error
+        raise RuntimeError("this Blender lacks that format's exporter, or has it disabled.") from error
     if result != {"FINISHED"}:
-        raise Failure(f"Blender's exporter did not write {name}.")
+        raise RuntimeError("Blender's exporter gave up.")

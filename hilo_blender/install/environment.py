@@ -100,17 +100,19 @@ def state() -> str:
         return "missing"
     if not has_libraries() or done["core"] != fingerprints()[1]:
         return "stale"
-    return "ready" if done.get("device") else "untested"
+    return "ready" if done["tested"] else "untested"
 
 
 def not_ready() -> str | None:
     return None if state() == "ready" else "Press Set Up first"
 
 
-def device() -> str:
-    """The device that the user chose, or else the one on which the example ran."""
-    chosen = preferences().device
-    return chosen if chosen != "auto" or given_python() else record().get("device") or "auto"
+def settings() -> dict[str, str]:
+    """The core's settings that the preferences give. If the example failed on the GPU, automatic means the CPU."""
+    device, weights = preferences().device, bpy.path.abspath(preferences().weights)
+    if device == "auto" and not given_python() and record().get("gpu_failed"):
+        device = "cpu"
+    return {"device": device} | ({"weights": weights} if weights else {})
 
 
 def core_wheel() -> Path:

@@ -54,11 +54,11 @@ def set_up(gpu: bool, warn: Callable[[str], None]) -> Steps:
         if not environment.given_python():
             wheel = ["--no-index", "--no-deps", "--force-reinstall", str(environment.core_wheel())]
             yield from _pip(wheel, "Installing HiLo", 0.7, 0.72)
-            environment.remember(core=environment.fingerprints()[1], device=None)
+            environment.remember(core=environment.fingerprints()[1], tested=False, gpu_failed=False)
         yield from _within(worker.request("download"), 0.72, 0.85)
-        device = yield from _within(_run_example(warn), 0.85, 1.0)
+        gpu_failed = yield from _within(_run_example(warn), 0.85, 1.0)
         if not environment.given_python():
-            environment.remember(device=device)
+            environment.remember(tested=True, gpu_failed=gpu_failed)
     except OSError as error:
         raise Failure(f"Cannot write to {environment.folder()}: {error.strerror}. Choose another folder.") from error
     finally:
@@ -125,7 +125,7 @@ def _lend_runtime(blender: Path) -> None:
 
 
 def _run_example(warn: Callable[[str], None]) -> Steps:
-    """Return the device on which the example ran."""
+    """Return whether it had to fall back on the CPU."""
     photo, device = str(environment.BUNDLE / "person.png"), environment.preferences().device
     environment.part("temp").mkdir(parents=True, exist_ok=True)
     build = partial(worker.request, "build", photo=photo, out=str(environment.part("temp") / "example.npz"))
@@ -135,8 +135,8 @@ def _run_example(warn: Callable[[str], None]) -> Steps:
         worker.stop()  # A GPU error can leave the process unusable.
         yield from build(settings={"quality": "draft", "device": "cpu"})
         warn(f"The example failed on the GPU, so HiLo will use the CPU. {failure}")
-        return "cpu"
-    return device
+        return True
+    return False
 
 
 def _pip(arguments: list[str], label: str, start: float, end: float) -> Steps:

@@ -18,15 +18,15 @@ class Build:
     space: float
 
 
-_PYPI_CPU, _PYPI_CUDA = Build(None, 0.5, 2.0), Build(None, 3.5, 10.0)
+_PYPI_CPU, _PYPI_CUDA = Build(None, 0.5, 2.5), Build(None, 3.5, 10.0)
 
 
 def builds(gpu: bool) -> tuple[Build, ...]:
     """The builds to try, in order. PyPI's is for the CPU on Windows, CUDA on Linux, and both CPU and GPU on a Mac."""
     if sys.platform == "win32":
-        return Build("cu130", 2.5, 7.0) if gpu else Build("cpu", 0.5, 2.0), _PYPI_CPU
+        return Build("cu130", 2.5, 7.0) if gpu else Build("cpu", 0.5, 2.5), _PYPI_CPU
     if sys.platform == "linux":
-        return (_PYPI_CUDA,) if gpu else (Build("cpu", 0.6, 2.0), _PYPI_CUDA)
+        return (_PYPI_CUDA,) if gpu else (Build("cpu", 0.6, 2.5), _PYPI_CUDA)
     return (_PYPI_CPU,)
 
 

@@ -28,14 +28,32 @@ def new_data(keep: bool) -> Iterator[None]:
 def scratch_scene() -> Iterator[bpy.types.Scene]:
     """Work in an empty scene. It goes afterwards, with all data made meanwhile."""
     window = bpy.context.window or bpy.context.window_manager.windows[0]
+    render = window.scene.render
+    with bpy.context.temp_override(window=window), new_data(keep=False), _returning(window):
+        scratch = window.scene = bpy.data.scenes.new("HiLo")
+        scratch.render.fps, scratch.render.fps_base = render.fps, render.fps_base
+        yield scratch
+
+
+@contextmanager
+def _returning(window: bpy.types.Window) -> Iterator[None]:
+    """Go back to the window's scene afterwards, and undo what a change of scene does to it."""
     scene, layer = window.scene, window.view_layer
-    with new_data(keep=False), bpy.context.temp_override(window=window):
-        try:
-            scratch = window.scene = bpy.data.scenes.new("HiLo")
-            scratch.render.fps, scratch.render.fps_base = scene.render.fps, scene.render.fps_base
-            yield scratch
-        finally:
-            window.scene, window.view_layer = scene, layer
+    spaces = [area.spaces.active for area in window.screen.areas if area.type == "VIEW_3D"]
+    views = [(space, space.camera, space.region_3d.view_perspective) for space in spaces]
+    animated = [thing for thing in scene.objects if thing.animation_data]
+    animated += [bone for thing in animated if thing.pose for bone in thing.pose.bones]
+    places = [thing.matrix_basis.copy() for thing in animated]
+    try:
+        yield
+    finally:
+        window.scene, window.view_layer = scene, layer
+        for space, camera, perspective in views:
+            space.camera, space.region_3d.view_perspective = camera, perspective
+        layer.update()
+        for thing, place in zip(animated, places):
+            if thing.matrix_basis != place:  # The artist had moved it without setting a key.
+                thing.matrix_basis = place
 
 
 def activate(thing: bpy.types.Object, mode: str = "OBJECT") -> None:

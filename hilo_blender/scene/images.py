@@ -55,6 +55,7 @@ def write_png(image: bpy.types.Image, path: Path) -> None:
 def new_material(name: str, colour: bpy.types.Image, normal: bpy.types.Image | None = None) -> bpy.types.Material:
     """Opaque and not metallic."""
     material = bpy.data.materials.new(name)
+    material.use_backface_culling = True  # Or glTF would call it double-sided.
     if bpy.app.version < (5, 0):
         material.use_nodes = True
     nodes, links = material.node_tree.nodes, material.node_tree.links

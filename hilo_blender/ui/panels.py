@@ -7,7 +7,7 @@ from ..scene import record
 from . import thumbnails
 from .properties import absolute
 from .setup_ops import draw_set_up
-from .status import draw_status, draw_text
+from .status import draw_button, draw_notes, draw_text
 
 
 class _Panel(bpy.types.Panel):
@@ -23,7 +23,6 @@ class HILO_PT_photo(_Panel):
         layout, panel = self.layout, context.scene.hilo
         if environment.not_ready():
             draw_set_up(layout, context)
-            draw_status(layout, context)
             return
         layout.row().prop(panel, "source", expand=True)
         if panel.source == "FILE":
@@ -40,11 +39,9 @@ class HILO_PT_photo(_Panel):
         if folded:
             _settings(folded, panel, "triangles", "lods", "texture_size", "rest", "mask")
         layout.context_pointer_set("hilo_panel", panel)
-        row = layout.row()
-        row.scale_y = 1.5
-        row.operator("hilo.reconstruct", icon="OUTLINER_OB_ARMATURE")
+        draw_button(layout, "hilo.reconstruct", "OUTLINER_OB_ARMATURE")
         layout.operator("hilo.fit_body", icon="ARMATURE_DATA")
-        draw_status(layout, context)
+        draw_notes(layout, context)
 
 
 class HILO_PT_avatar(_Panel):
@@ -54,10 +51,14 @@ class HILO_PT_avatar(_Panel):
         layout, rigs = self.layout, record.selected(context)
         if rigs and record.kind(rigs[0]) == "fit":
             draw_text(layout, context, "Lay the blue body on the person. The mask should be white on them alone.")
-            layout.row(align=True).operator_enum("hilo.correct", "tool")
+            row = layout.row(align=True)
+            row.operator("hilo.correct", text="Turn Bones").tool = "POSE"
+            row.operator("hilo.correct", text="Paint Mask").tool = "TEXTURE_PAINT"
             layout.operator("hilo.rebuild", icon="FILE_REFRESH")
             return
-        layout.row(align=True).operator_enum("hilo.pose", "pose")
+        row = layout.row(align=True)
+        row.operator("hilo.pose", text="Rest Pose").pose = "REST"
+        row.operator("hilo.pose", text="Photo Pose").pose = "PHOTO"
         for pair in (("hilo.test_motion", "hilo.load_motion"), ("hilo.open_fit", "hilo.rebuild")):
             row = layout.row(align=True)
             for operator in pair:

@@ -5,7 +5,6 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ..install import environment
 from .setup_ops import draw_set_up
-from .status import draw_status
 
 
 class HILO_AP_preferences(bpy.types.AddonPreferences):
@@ -44,7 +43,6 @@ class HILO_AP_preferences(bpy.types.AddonPreferences):
     def draw(self, context: bpy.types.Context) -> None:
         draw_set_up(self.layout, context)
         self.layout.operator("hilo.remove", icon="TRASH")
-        draw_status(self.layout, context)
         column = self.layout.column()
         column.use_property_split = True
         column.prop(self, "folder", placeholder=str(environment.folder()))

@@ -38,9 +38,10 @@ class Options:
     )
     height: FloatProperty(
         name="Height",
-        description="The person's height when standing, from 0.3 to 3 m. At zero, 1.7 m is assumed",
+        description="The person's height when standing, from 0.3 to 3 m. A photo cannot tell it",
+        default=1.7,
         unit="LENGTH",
-        min=0,
+        soft_min=0.3,
         soft_max=3,
         options=_FRESH,
     )
@@ -75,8 +76,7 @@ class Options:
         chosen = {name: getattr(self, name) for name in Options.__annotations__}
         chosen |= {"texture_size": int(self.texture_size), "height": round(self.height, 4)}
         chosen |= {name: absolute(chosen[name]) for name in ("back", "mask")}
-        chosen |= {"weights": absolute(environment.preferences().weights), "device": environment.device()}
-        return {name: value for name, value in chosen.items() if value}
+        return {name: value for name, value in chosen.items() if value or name == "height"} | environment.settings()
 
 
 def absolute(path: str) -> str:

@@ -6,12 +6,12 @@ import bpy
 
 from .. import jobs
 from ..install import environment, steps, system
-from .status import draw_text
+from .status import draw_button, draw_notes, draw_text
 
 _INVITATIONS = {
     "missing": "HiLo needs to download its libraries and models once. Your photos never leave this computer.",
     "stale": "HiLo or Blender has been upgraded. Set Up brings the libraries up to date and keeps the models.",
-    "untested": "Set Up has not finished.",
+    "untested": "The libraries are in place. Set Up gets the models and tries the example.",
     "ready": "HiLo is ready. Set Up again only to mend it or to change the build.",
 }
 _has_gpu = cache(system.has_nvidia_gpu)
@@ -83,9 +83,8 @@ def draw_set_up(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
         draw_text(layout, context, refusal, "ERROR")
     if refusal == steps.OFFLINE and not bpy.app.online_access_override:
         layout.prop(context.preferences.system, "use_online_access", toggle=True)
-    row = layout.row()
-    row.scale_y = 1.5
-    row.operator("hilo.set_up", icon="IMPORT")
+    draw_button(layout, "hilo.set_up", "IMPORT")
+    draw_notes(layout, context)
 
 
 CLASSES = (HILO_OT_set_up, HILO_OT_remove, HILO_OT_cancel)

@@ -6,7 +6,7 @@ import bpy
 
 from .. import jobs
 
-_ICONS = {"INFO": "CHECKMARK", "WARNING": "INFO", "ERROR": "ERROR"}
+_ICONS = {"INFO": "INFO", "WARNING": "ERROR", "ERROR": "CANCEL"}
 
 
 def draw_text(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: str = "NONE") -> None:
@@ -19,10 +19,17 @@ def draw_text(layout: bpy.types.UILayout, context: bpy.types.Context, text: str,
         icon = icon if icon == "NONE" else "BLANK1"
 
 
-def draw_status(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+def draw_button(layout: bpy.types.UILayout, operator: str, icon: str) -> None:
+    """A large button, whose place the progress bar takes during a job."""
+    row = layout.row(align=True)
+    row.scale_y = 1.5
     if job := jobs.current:
-        row = layout.row(align=True)
         row.progress(factor=job.share, text=job.label)
         row.operator("hilo.cancel", text="", icon="X")
+    else:
+        row.operator(operator, icon=icon)
+
+
+def draw_notes(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     for level, text in jobs.notes:
         draw_text(layout.box(), context, text, _ICONS[level])

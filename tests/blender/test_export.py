@@ -85,10 +85,12 @@ def test_export_leaves_the_scene_as_it_was(rig, tmp_path, suffix):
     from bl_ext.user_default.hilo.scene import clips
 
     bpy.data.objects.new("Armature", None)
-    turn(rig, "left_knee", 0.5)
     paint(colour := bpy.data.images[f"{NAME}_colour"], (1, 0, 0, 1))
+    clips.play(rig, bpy.data.actions["photo"])
     bpy.context.scene.frame_set(17)
     bpy.ops.object.mode_set(mode="POSE")
+    keyed = points(part("LOD0"))
+    turn(rig, "left_knee", 0.5)  # With no key, so that playing the action would lose it.
 
     def state():
         context, groups = bpy.context, part("LOD0").vertex_groups.keys()
@@ -98,7 +100,7 @@ def test_export_leaves_the_scene_as_it_was(rig, tmp_path, suffix):
     before, posed = state(), points(part("LOD0"))
     bpy.ops.hilo.export(filepath=str(tmp_path / f"hero{suffix}"), engine="unreal")
     assert state() == before and colour.is_dirty
-    assert np.allclose(points(part("LOD0")), posed)
+    assert np.allclose(points(part("LOD0")), posed, atol=1e-5) and np.abs(posed - keyed).max() > 0.1
 
 
 @pytest.mark.parametrize("engine, unit, up", [("unity", 100, 1), ("unreal", 1, 2), ("mixamo", 1, 1)])
