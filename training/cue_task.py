@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from hilo_core.body.skeleton import BODY_JOINT_COUNT
@@ -18,9 +18,10 @@ _WINDOW = 128  # The detail branch trains on one square of each picture.
 _INPUTS = ("image", "tokens", "token_scale", "hints", "landmarks")
 
 
-def cue_task() -> Task:
+def cue_task(seed: int = 0) -> Task:
+    torch.manual_seed(seed)
     network = CueNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return Task(network, _load, partial(_losses, network))
+    return Task(nn.ModuleDict({"cues": network}), _load, partial(_losses, network))
 
 
 def _load(path: Path, random: np.random.Generator) -> Record:

@@ -18,7 +18,8 @@ INPUT_RANGES = np.ones(BODY_DEPTHS.start, np.float32)  # What 127 stands for in 
 INPUT_RANGES[OUTLINE] = INPUT_RANGES[BODY_GAP] = 0.1
 
 
-def field_task(config: FieldConfig = FieldConfig(), points: int = 2048) -> Task:
+def field_task(config: FieldConfig = FieldConfig(), points: int = 2048, seed: int = 0) -> Task:
+    torch.manual_seed(seed)
     cloth, field = ClothNetwork().to(memory_format=torch.channels_last), FieldNetwork(config)  # type: ignore[call-overload]
     return Task(nn.ModuleDict({"cloth": cloth, "field": field}), partial(_load, points), partial(_losses, cloth, field))
 

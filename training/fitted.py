@@ -78,7 +78,7 @@ def _fitted(network: CueNetwork, record: Record, random: np.random.Generator) ->
     front = unit(front[::2, ::2] + front[1::2, ::2] + front[::2, 1::2] + front[1::2, 1::2])
     return {
         "inputs": packed(inputs[..., : BODY_DEPTHS.start] / INPUT_RANGES),
-        "body_depths": inputs[..., BODY_DEPTHS].astype(np.float16),
+        "body_depths": inputs[..., BODY_DEPTHS.start :].astype(np.float16),
         "voxels": packed(body.voxels()),
         "places": body.places(record["points"]),
         "body": body.at(record["points"]),

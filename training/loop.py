@@ -32,9 +32,9 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Task:
-    """One network, with how it reads a record and how it is scored."""
+    """Networks, by the names of their weights files, with how they read a record and how they are scored."""
 
-    network: nn.Module
+    networks: nn.ModuleDict
     load: Callable[[Path, np.random.Generator], Record]
     losses: Callable[[Batch, float], dict[str, Tensor]]  # Of a batch and the share of the run done. They are summed.
 
@@ -45,7 +45,7 @@ def train(task: Task, records: Path, checkpoint: Path, schedule: Schedule) -> li
     Returns the loss of each step that this call made.
     """
     device = pick_device(schedule.device)
-    network = task.network.to(device).train()
+    network = task.networks.to(device).train()
     optimisers = _optimisers(network, schedule)
     start = _resume(checkpoint, network, optimisers) if checkpoint.exists() else 0
     history, recent, reported = [], [], time.monotonic()
@@ -75,10 +75,6 @@ def train(task: Task, records: Path, checkpoint: Path, schedule: Schedule) -> li
 
 def collate(records: list[Record], device: torch.device) -> Batch:
     return {name: torch.from_numpy(np.stack([record[name] for record in records])).to(device) for name in records[0]}
-
-
-def trained_weights(checkpoint: Path) -> dict[str, Tensor]:
-    return _read(checkpoint)["network"]
 
 
 def _optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from hilo_core.errors import HiloError
+
 VERSION = 1
 Record = dict[str, np.ndarray]
 
@@ -19,7 +21,7 @@ def read_record(path: Path, *names: str) -> Record:
     """The named arrays, or all of them."""
     with np.load(path) as file:
         if file["version"] != VERSION:
-            raise ValueError(f"{path} has format version {file['version']}, not {VERSION}: prepare it again.")
+            raise HiloError(f"{path} has format version {file['version']}, not {VERSION}: prepare it again.")
         return {name: file[name] for name in names or file}
 
 

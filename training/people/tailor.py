@@ -98,7 +98,7 @@ def top(
 def trousers(assets: Path, body: PosedBody, waist: float, hem: float, ease: float, width: float, taper: float) -> Cut:
     """Trousers or shorts whose legs are at least `width` in radius at the thigh, and `taper` times that at the ankle."""
     tights = _tights(assets)
-    rest = _eased(tights, body, ease, 2)
+    rest = _eased(tights, body, ease, 6)
     leg = body.rest_joints[[JOINT["left_ankle"], JOINT["left_knee"], JOINT["left_hip"]]]
     side, heights = np.sign(tights.template.vertices[:, 0]), rest[:, 1]
     axis = np.stack(
