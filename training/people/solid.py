@@ -26,7 +26,7 @@ def outer_surface(caster: RayCaster, resolution: int = 257) -> Surface:
     """The solid's closed boundary. Wherever a sheet bounds it, the vertices lie on that sheet."""
     lower, upper = caster.surface.vertices.min(0) - 0.04, caster.surface.vertices.max(0) + 0.04
     stepped = extract_surface(
-        lambda points: torch.from_numpy(contains(caster, points.numpy())) - 0.5, lower, upper, resolution
+        lambda points: torch.from_numpy(contains(caster, points.numpy())).float() - 0.5, lower, upper, resolution
     ).largest_part()
     # Each vertex lies midway along a grid edge with one end inside; a ray along that edge finds the true crossing.
     step = float((upper - lower).max()) / (resolution - 1)
