@@ -15,21 +15,23 @@ from ..surface.graft import grafted
 from ..surface.smoothing import ramp
 from .character import SkinnedMesh
 from .rest.cover import past_wrist
+from .rest.easing import face_strains
 from .rest.rebuilding import t_posed
 from .simplify import simplified
 
+_CELLS_AREA = 3.0  # Square metres for a cell to each triangle asked for, which gives about twice as many.
 _CELLS = (0.006, 0.013)  # Metres: the finest and the coarsest grid. Below the coarsest, wrists would thin away.
 
 
 def rigged(dense: Surface, fit: Fit, triangles: int) -> SkinnedMesh:
     """The game mesh in the fit's model frame, with `triangles` faces. Posed as the fit is, it lies on `dense`."""
     body, weights = with_face(fit.body, fit.person), fit.model.weights.astype(np.float32)
-    area = np.linalg.norm(dense.area_vectors, axis=1).sum()
-    mesh = t_posed(dense, body, _fingers_fixed(weights), float(np.clip(np.sqrt(2 * area / triangles), *_CELLS)))
+    cell = float(np.clip(np.sqrt(_CELLS_AREA / triangles), *_CELLS))
+    mesh = t_posed(dense, body, _fingers_fixed(weights), cell)
     mesh = _with_hands_and_face(mesh, body, weights)
     while len(mesh.rest.faces) < triangles:
         mesh = _subdivided(mesh)
-    mesh = simplified(mesh, triangles)
+    mesh = simplified(mesh, triangles, face_strains(mesh, body.rest_joints))
     return replace(mesh, weights=_four_strongest(mesh.weights))
 
 

@@ -16,19 +16,25 @@ _HEAD, _HANDS = MOVES[JOINT["head"]], MOVES[JOINT["left_wrist"]] | MOVES[JOINT["
 _HEAD_CARE, _HAND_CARE = 30.0, 8.0  # How much more an error counts there.
 _EVENNESS = 0.002  # The cost of sliding along the surface, against that of leaving it.
 _BEND_LENGTH = 0.015  # Metres: times the weights' gradient, it adds to that cost where the skin bends.
+_STRAIN_CARE = 0.3  # What is added to it where motion doubles an edge's length.
 _ROUND_SHARE = 0.6  # The cheapest share of the vertices competes in a round.
 
 
-def simplified(mesh: SkinnedMesh, count: int) -> SkinnedMesh:
-    """The mesh with `count` triangles, or one fewer if that is odd. Head, hands and joints keep the most."""
-    return _collapsed(mesh, count, mesh.rest.faces)[0]
+def simplified(mesh: SkinnedMesh, count: int, strains: np.ndarray | float = 0.0) -> SkinnedMesh:
+    """The mesh with `count` triangles, or one fewer if that is odd.
+
+    Head, hands and joints keep the most, as do faces whose `strains` (F,) say that motion stretches them.
+    """
+    return _collapsed(mesh, count, _quadrics(mesh, strains), mesh.rest.faces)[0]
 
 
 def lower_detail(mesh: SkinnedMesh, uvs: np.ndarray) -> tuple[SkinnedMesh, np.ndarray]:
     """The mesh with half the triangles, and its UVs (F, 3, 2) in the same atlas. Seams stay seams."""
     first, wedges = split_at_seams(mesh.rest.faces, uvs)
     points = uvs.reshape(-1, 2)[first]
-    lower, wedges = _collapsed(mesh, len(wedges) // 2, wedges, np.c_[points, np.zeros(len(points))])
+    lower, wedges = _collapsed(
+        mesh, len(wedges) // 2, _quadrics(mesh, 0.0), wedges, np.c_[points, np.zeros(len(points))]
+    )
     return lower, points[wedges]
 
 
@@ -43,13 +49,12 @@ def split_at_seams(faces: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, n
 
 
 def _collapsed(
-    mesh: SkinnedMesh, count: int, wedges: np.ndarray, atlas: np.ndarray | None = None
+    mesh: SkinnedMesh, count: int, quadrics: np.ndarray, wedges: np.ndarray, atlas: np.ndarray | None = None
 ) -> tuple[SkinnedMesh, np.ndarray]:
     """`wedges` (F, 3) number the corners' UVs, which lie at `atlas` (W, 3). Returns those of the faces that stay."""
     vertices, faces = mesh.rest.vertices, mesh.rest.faces
     x, y, z = vertices.T
     terms = np.stack([x * x, y * y, z * z, 2 * x * y, 2 * x * z, 2 * y * z, 2 * x, 2 * y, 2 * z, np.ones_like(x)], 1)
-    quadrics = _quadrics(mesh)
     refused = np.zeros(faces.shape, bool)  # The step from this corner to the next was tried and would do harm.
     while (wanted := (len(faces) - count + 1) // 2) > 0 and not refused.all():
         start, end = faces.ravel(), faces[:, [1, 2, 0]].ravel()
@@ -68,7 +73,7 @@ def _collapsed(
     return SkinnedMesh(Surface(vertices[used], faces.reshape(-1, 3)), mesh.weights[used]), wedges
 
 
-def _quadrics(mesh: SkinnedMesh) -> np.ndarray:
+def _quadrics(mesh: SkinnedMesh, strains: np.ndarray | float) -> np.ndarray:
     """For each vertex, the coefficients (V, 10) of the cost of moving it to a point."""
     surface, weights = mesh.rest, mesh.weights
     areas = np.linalg.norm(surface.area_vectors, axis=1)
@@ -80,7 +85,7 @@ def _quadrics(mesh: SkinnedMesh) -> np.ndarray:
     change = weights.take(first, 0) - weights.take(second, 0)
     lengths = np.linalg.norm(surface.vertices[first] - surface.vertices[second], axis=1)
     bend = np.einsum("ij,ij->i", change, change) * (_BEND_LENGTH / (lengths + 0.002)) ** 2
-    by_face = np.c_[planes, areas * (_EVENNESS + bend)]
+    by_face = np.c_[planes, areas * (_EVENNESS + bend + _STRAIN_CARE * np.minimum(strains, 2) ** 4)]
     by_vertex = sum(_sum_rows(corner, by_face, len(weights)) for corner in surface.faces.T)
     points, ones = surface.vertices, np.ones_like(surface.vertices)
     slide = np.c_[ones, 0 * ones, -points, (points**2).sum(1)]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ...body.model import PosedBody
 from ...body.skeleton import JOINT
@@ -14,10 +15,11 @@ from .diffusion import diffused
 from .parts import IS_ARM, LEG_SIDE, PART_OF_JOINT, covered_parts, nearest_in_part
 from .skirt import Fork
 
-_GAP = 0.025  # Metres: an edge between two parts that would grow by this much is a weld.
+_GAP = 0.03  # Metres: an edge between two parts that would grow by this much is a weld.
 _CUFF = 0.01  # Metres past the wrist, where the body's own hand takes over.
+_BY_HAND = 0.02
 _BLUR = 0.008  # Metres over which weights are blurred on the skin. It grows with the distance from the skin.
-_SKIRT_BLUR = 0.1
+_SKIRT_BLUR = 0.08
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,8 @@ def unposed_cover(clothed: RayCaster, body: PosedBody, weights: np.ndarray, fork
     start, end = start[across], end[across]
     posed, unposed = (np.linalg.norm(points[start] - points[end], axis=1) for points in (surface.vertices, rough))
     welded = np.isin(np.arange(len(parts)), start[unposed - posed > _GAP])
-    sound = ~grown(surface, welded) & (past_wrist(anchors, body) < _CUFF)
+    sound = ~grown(surface, welded | _by_a_hand(surface.vertices, anchors, body))
+    sound &= past_wrist(anchors, body) < _CUFF
     faces = surface.faces[~touching(surface, ~sound)]
 
     blur = _BLUR + 0.7 * distances + _SKIRT_BLUR * in_skirt * ramp(anchors[:, 1], 0, -0.2)
@@ -61,6 +64,16 @@ def unposed_cover(clothed: RayCaster, body: PosedBody, weights: np.ndarray, fork
     bound[:, used] = smooth[:, 3:]
     vertices = _unposed(surface.vertices, smooth[:, :3], bound, body)
     return Cover(vertices + fork.spread(vertices[:, 1], leg_sides(bound)), faces, sound, parts, bound)
+
+
+def _by_a_hand(points: np.ndarray, anchors: np.ndarray, body: PosedBody) -> np.ndarray:
+    """Which posed points (N, 3) lie close to a hand without being on its arm. Fingers leave their marks there."""
+    close = np.zeros(len(points), bool)
+    for sign in (1, -1):
+        hand = (past_wrist(body.rest_vertices, body) > _CUFF) & (sign * body.rest_vertices[:, 0] > 0)
+        distances, _ = KDTree(body.surface.vertices[hand]).query(points, distance_upper_bound=_BY_HAND)
+        close |= (distances < _BY_HAND) & (sign * anchors[:, 0] < body.rest_joints[JOINT["left_elbow"], 0])
+    return close
 
 
 def past_wrist(points: np.ndarray, body: PosedBody) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...body.model import PosedBody
-from ...body.skinning import apply, blend
+from ...body.skinning import apply, blend, skin
 from ...mesh import Surface, interpolate, join
 from ...rays import RayCaster
 from ...rotations import unit
@@ -12,6 +12,7 @@ from ...surface.smoothing import ramp
 from ..character import SkinnedMesh
 from .closing import closed
 from .cover import leg_sides, turned_back, unposed_cover
+from .easing import eased
 from .lining import lining
 from .skirt import find_fork
 
@@ -43,7 +44,12 @@ def t_posed(dense: Surface, body: PosedBody, weights: np.ndarray, cell: float) -
         for step in (0.9, -0.75):
             vertices = vertices + (step * (1 - seen))[:, None] * (mean @ vertices - vertices)
     vertices = vertices - fork.spread(vertices[:, 1], leg_sides(bound))
-    vertices = _drawn_onto(dense, Surface(vertices, surface.faces), blend(body.transforms, bound), seen)
+    posed = skin(vertices, bound, body.transforms)
+    bound = eased(SkinnedMesh(Surface(vertices, surface.faces), bound), body.rest_joints, fork)
+    blended = blend(body.transforms, bound)
+    drift = posed - apply(blended, vertices)
+    vertices += turned_back(seen[:, None] * drift.clip(-_PULL, _PULL), blended)
+    vertices = _drawn_onto(dense, Surface(vertices, surface.faces), blended, seen)
     return SkinnedMesh(Surface(vertices, surface.faces), bound)
 
 

@@ -12,8 +12,10 @@ from ...surface.smoothing import ramp
 from .parts import reach
 
 _STEP = 0.02  # Metres between the heights that are looked at.
-_WAIST = 0.8  # Two legs are thinner than this share of their own thickness where they meet; a skirt is not.
-_SHORTEST = 0.08  # Metres below the crotch. Anything shorter is taken for a low crotch.
+# The surface's thickness between the legs, over that at the legs. A loose skirt sags, but is thicker than a bare leg.
+_TIGHT, _LOOSE = 0.92, 0.7
+_EASE = 0.015  # Metres thicker.
+_SHORTEST = 0.07  # Metres below the crotch. Anything shorter is taken for a low crotch.
 _SPREAD = 0.05  # Metres that each leg is moved aside, so that the two can be closed apart.
 
 
@@ -43,7 +45,12 @@ def find_fork(clothed: RayCaster, body: PosedBody) -> Fork:
         distances, _, facing = reach(clothed, origins.reshape(-1, 3), direction.repeat(origins.shape[1], 0))
         thickness += np.where(facing > 0, distances, 0).reshape(thickness.shape)
     legs = np.minimum(thickness[:, :6].max(1), thickness[:, -6:].max(1))
-    spanned = thickness[:, 6:-6].min(1) > _WAIST * legs
+    between = np.quantile(thickness[:, 6:-6], 0.15, axis=1)
+    corners = rest[body.surface.faces]
+    low, high = corners[..., 1].min(1), corners[..., 1].max(1)
+    bare = np.array([np.ptp(corners[(low <= height) & (height <= high), :, 2]) for height in heights])
+    apart = np.linalg.norm(left - right, axis=1) > 0.7 * bare  # Legs that the fit has merged leave no groove either.
+    spanned = ((between > _LOOSE * legs) & (between > bare + _EASE)) | ((between > _TIGHT * legs) & (legs > 0) & apart)
     length = _STEP * np.r_[0, np.cumsum(np.where(spanned, 1, -1))].argmax()  # A fold or two does not end a skirt.
     return Fork(crotch - length, True) if length >= _SHORTEST else Fork(crotch, False)
 
