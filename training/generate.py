@@ -14,7 +14,7 @@ from hilo_core.camera import Camera
 from hilo_core.cues.crop import HINT_STEP, crop_camera, hint_maps, landmark_vector
 from hilo_core.mesh import Surface
 from hilo_core.networks import load_backbone
-from hilo_core.photo.pose import PoseModel, body_region
+from hilo_core.photo.pose import Pose, PoseModel, body_region
 from hilo_core.rays import RayCaster
 from hilo_core.rotations import unit
 
@@ -83,7 +83,7 @@ def _records(assets: Path, split: Split, seed: int, pose_model: PoseModel) -> It
             "rotation": camera.rotation,
             "position": camera.position,
             **vars(person.params),
-            **_hints(view, body, pose_model),
+            **_hints(view, located(view, body, pose_model)),
             **_body_truth(bare, body, camera.resized(1 / HINT_STEP)),
             **_cloth_truth(scene, body, camera.resized(0.5)),
             **_occupancy(scene, random),
@@ -106,12 +106,15 @@ def _cut_off(view: View, random: np.random.Generator) -> View:
     return replace(view, image=view.image * inside[..., None], parts=view.parts * inside)
 
 
-def _hints(view: View, body: PosedBody, pose_model: PoseModel) -> Record:
+def located(view: View, body: PosedBody, pose_model: PoseModel) -> Pose:
+    """What the pose model sees when it is told where the person is."""
     hips, shoulders = view.camera.project(body.joints[_TRUNK].mean(1))
     radius = np.linalg.norm(view.camera.project(body.joints) - hips, axis=1).max() * 1.08
     pose = pose_model.run(view.image, body_region(hips, hips + unit(shoulders - hips) * radius))
-    if pose.presence > 0.5:
-        pose = pose_model.run(view.image, pose.next_region)
+    return pose_model.run(view.image, pose.next_region) if pose.presence > 0.5 else pose
+
+
+def _hints(view: View, pose: Pose) -> Record:
     found = pose.body
     return {
         "hints": hint_maps(pose.mask(view.camera.size), found.pixels),

@@ -17,11 +17,13 @@ from hilo_core.networks import load_networks
 from hilo_core.photo.finding import load_finder
 from hilo_core.photo.lens import focal_pixels
 from hilo_core.photo.person import Person
+from hilo_core.photo.pose import PoseModel
 from hilo_core.photo.reading import Photo
 from hilo_core.rotations import unit
 from hilo_core.settings import Settings
 
 from ..fitted import with_noise
+from ..generate import located
 from ..people.outfits import dressed_person
 from ..people.poses import free_arms, random_pose, standing_pose
 from ..people.shading import Scene
@@ -37,16 +39,15 @@ _NOISE = 0.2
 
 def true_body(assets: Path, settings: Settings, count: int = 100) -> Iterator[Row]:
     """The field alone on unseen people: it gets the true body, or a noisy one, and predicted maps."""
-    model, networks = open_body(), load_networks(settings.weights, settings.device)
+    model, pose_model, networks = open_body(), PoseModel(), load_networks(settings.weights, settings.device)
     for seed in range(count):
         random = np.random.default_rng([seed, 0])
         dressed = dressed_person(assets, "unseen", random)
         scene = Scene(dressed.pieces, random)
         view = shoot(scene, assets, random, random.uniform(-np.pi, np.pi))
-        if (person := _found(Photo(view.image, view.camera))) is None:
-            yield {"person missed": 1}
-            continue
-        cues, truth, row = networks.cues(person), outer_surface(scene.caster), {"person missed": 0.0}
+        pose = located(view, model.pose(dressed.params), pose_model)
+        cues = networks.cues(Person(view.image, view.camera, view.camera, pose.mask(view.camera.size), pose.body))
+        truth, row = outer_surface(scene.caster), {}
         for label, params in (
             ("", dressed.params),
             (f" under noise {_NOISE}", with_noise(dressed.params, _NOISE, random)),
