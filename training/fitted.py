@@ -10,7 +10,8 @@ from tqdm import tqdm
 from hilo_core.body.model import BodyParams, open_body
 from hilo_core.body.skeleton import JOINT, SIDES
 from hilo_core.body.skinning import to_local
-from hilo_core.cues.cloth import BODY_DEPTHS, cloth_inputs
+from hilo_core.cues.cloth import BODY_DEPTHS
+from hilo_core.cues.cloth_inputs import cloth_inputs
 from hilo_core.cues.maps import Cues
 from hilo_core.cues.network import CueNetwork
 from hilo_core.cues.predict import predicted_cues

@@ -1,10 +1,12 @@
 """What the image networks predict. Every map is aligned with the pixels of its camera."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..camera import Camera
+if TYPE_CHECKING:  # It brings in OpenCV, which training does without.
+    from ..camera import Camera
 
 PARTS = ("other", "skin", "hair", "top", "bottom", "shoes")  # "other" is the background, or a thing in front.
 
@@ -22,7 +24,7 @@ class Guess:
 class Cues:
     """What the picture alone tells, in an upright crop aimed at the person."""
 
-    camera: Camera
+    camera: "Camera"
     image: np.ndarray  # (H, W, 3) uint8.
     mask: np.ndarray  # (H, W) from 0 to 1: the person with clothes and hair, also where something hides them.
     parts: np.ndarray  # (H, W, 6) the odds of each of `PARTS`, for what the pixel shows.
@@ -38,7 +40,7 @@ class Cues:
 class ClothMaps:
     """The nearest and the farthest clothed surface along each pixel's ray, predicted with the fitted body."""
 
-    camera: Camera
+    camera: "Camera"
     mask: np.ndarray  # (H, W) from 0 to 1.
     normals: np.ndarray  # (2, H, W, 3) unit and outward, view frame: front, then back.
     depths: np.ndarray  # (2, H, W) the view frame's z in metres (negative): front, then back.

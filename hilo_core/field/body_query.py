@@ -7,12 +7,9 @@ from ..camera import Camera
 from ..mesh import Surface, interpolate
 from ..rays import RayCaster
 from ..rotations import unit
+from .channels import COORDINATES, CUBE, DISTANCE, NORMAL, VOXELS
 
-VOXELS = 32
-CUBE = 2.048  # Metres: the side of the voxel grid, and of the paper's [-1, 1] cube.
 _PROBES = np.array([[0.11, 0.13, 1.0], [0.87, -0.07, -0.5], [-0.87, 0.17, -0.5]])
-# The channels of `BodyQuery.at`.
-DISTANCE, COORDINATES, NORMAL, VISIBILITY = np.s_[:1, 1:4, 4:7, 7:8]
 
 
 class BodyQuery:
@@ -27,7 +24,7 @@ class BodyQuery:
         towards = -camera.rays(camera.project(surface.vertices))[1]
         visible = ~self.caster.blocked(surface.vertices + 0.003 * surface.normals, towards)
         coordinates = (rest[used] - rest[used].min(0)) / np.ptp(rest[used], axis=0)
-        self._values = np.c_[coordinates, surface.normals @ camera.rotation.T, visible]
+        self.values = np.c_[coordinates, surface.normals @ camera.rotation.T, visible]  # (V, 7)
         self._tree = igl.AABB()
         self._tree.init(surface.vertices, surface.faces)
 
@@ -42,7 +39,7 @@ class BodyQuery:
         corners = self.surface.faces[faces]
         weights = igl.barycentric_coordinates(nearest, *(vertices[corner] for corner in corners.T))
         distance = np.sqrt(squared) * np.where(self._contains(points), -1, 1)
-        features = np.c_[distance, interpolate(self._values, corners, np.nan_to_num(weights, nan=1 / 3))]
+        features = np.c_[distance, interpolate(self.values, corners, np.nan_to_num(weights, nan=1 / 3))]
         features[:, NORMAL] = unit(features[:, NORMAL])
         return features.astype(np.float32)
 

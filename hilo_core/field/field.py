@@ -9,33 +9,41 @@ from torch import Tensor
 
 from ..body.fit import Fit
 from ..cues import cloth
+from ..cues.cloth_inputs import cloth_inputs
 from ..cues.maps import ClothMaps, Cues
-from ..devices import fast_math
+from ..devices import fast_math, in_chunks, memory_advice
 from ..layers import channels_last
 from ..mesh import Surface
 from ..networks import Networks
 from ..rotations import unit
-from .body_query import DISTANCE, BodyQuery
+from .body_query import BodyQuery
+from .channels import DISTANCE
+from .device_body import body_features, body_places
 from .extraction import extract_surface
 
-_CHUNK = 2048  # Points at a time on a CPU, so that the hidden layers stay in its cache.
+_CPU_CHUNK, _GPU_CHUNK = 4096, 131_072  # Points at a time. On a CPU the hidden layers should stay in its cache.
+_NEAR = 0.04  # Metres. Farther than this from both the mask and the body, in the picture, is always outside.
 _CORE = 0.015  # Metres. Deeper than this in the body is always inside, so that no limb can come loose.
 _MARGIN = 0.06
+_SURE = 10.0  # The greatest logit.
 
 
 class Field:
     """Can be queried at any points of the world frame. The body is any closed mesh with rest coordinates (V, 3)."""
 
+    @memory_advice()
     @torch.inference_mode()
     def __init__(self, networks: Networks, cues: Cues, body: Surface, rest: np.ndarray) -> None:
         self._network, self._cues, self._device = networks.field, cues, networks.device
         self._body = BodyQuery(body, rest, cues.camera)
-        self._inputs = cloth.cloth_inputs(cues, self._body.caster, self._body.middle)
+        self._features, self._places = body_features(self._body, self._device), body_places(self._body, self._device)
+        self._inputs = cloth_inputs(cues, self._body.caster, self._body.middle)
         inputs = self._tensor(self._inputs).permute(0, 3, 1, 2)
         with fast_math(self._device):
             normals, depths = networks.cloth(inputs)
             self._context = self._network.context(inputs, normals, depths, self._tensor(self._body.voxels()))
         self._normals, self._depths = channels_last(normals), channels_last(depths)
+        self._shadow = torch.minimum(inputs[:, cloth.OUTLINE], inputs[:, cloth.BODY_GAP])[0, 0] < _NEAR
 
     @classmethod
     def of(cls, fit: Fit, networks: Networks) -> "Field":
@@ -54,44 +62,56 @@ class Field:
             camera, self._cues.mask, normals, depths.transpose(2, 0, 1) + camera.to_view(self._body.middle)[2]
         )
 
-    def occupancy(self, points: np.ndarray) -> np.ndarray:
-        """The probability (N,) that each world point (N, 3) is inside the person."""
-        return self.logits(torch.from_numpy(points).to(self._device, torch.float32)).sigmoid().cpu().numpy()
-
-    @torch.inference_mode()
-    def logits(self, points: Tensor) -> Tensor:
-        """Positive inside, (N,), for world points (N, 3)."""
-        places = self._body.places(on_host := points.cpu().numpy())
-        near = self._near(places)
-        places, body = self._tensor(places[near]), self._tensor(self._body.at(on_host[near]))
-        logits = torch.full((len(points),), -10.0, device=self._device)
-        if near.any():
-            features = self._network.features(self._context, places, body)
-            chunk = _CHUNK if self._device.type == "cpu" else 64 * _CHUNK
-            with fast_math(self._device):
-                found = torch.cat([self._network(self._context, part)[0] for part in features.split(chunk, 1)])
-            logits[self._tensor(near)[0]] = found.maximum(-200 * (body[0, :, DISTANCE][:, 0] + _CORE)).clamp(-10, 10)
-        return logits
-
-    def surface(self, resolution: int) -> Surface:
-        """The largest closed surface, on a grid of `resolution` points along the person's longest side."""
+    @cached_property
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The lower and upper corners (3,) of a world box around the body and the predicted front and back."""
         camera = self._cues.camera.resized(1 / cloth.STEP)
         shown = self._inputs[..., cloth.OUTLINE][..., 0] < 0
         origins, rays = camera.rays(camera.pixels()[shown])
-        reach = (self._depths[shown] + (self._body.middle - origins) @ camera.rotation[2:].T) / (
-            rays @ camera.rotation[2:].T
-        )
+        towards = camera.rotation[2:].T
+        reach = (self._depths[shown] + (self._body.middle - origins) @ towards) / (rays @ towards)
         spanning = np.r_[origins + rays * reach[:, :1], origins + rays * reach[:, 1:], self._body.surface.vertices]
-        lower, upper = spanning.min(0) - _MARGIN, spanning.max(0) + _MARGIN
-        return extract_surface(self.logits, lower, upper, resolution, self._device).largest_part()
+        return spanning.min(0) - _MARGIN, spanning.max(0) + _MARGIN
 
-    def _near(self, places: np.ndarray) -> np.ndarray:
-        """Which places (N, 5) lie close enough to the mask or the body, in the picture, to be worth a query."""
-        size = np.array(self._inputs.shape[1::-1])
-        column, row = ((places[:, :2] + 1) / 2 * size).clip(0, size - 1).astype(int).T
-        return (
-            np.minimum(self._inputs[row, column, cloth.OUTLINE], self._inputs[row, column, cloth.BODY_GAP])[:, 0] < 0.04
+    def occupancy(self, points: np.ndarray) -> np.ndarray:
+        """The probability (N,) that each world point (N, 3) is inside the person."""
+        return self.logits(torch.tensor(points, dtype=torch.float32, device=self._device)).sigmoid().cpu().numpy()
+
+    @memory_advice()
+    @torch.inference_mode()
+    def logits(self, points: Tensor) -> Tensor:
+        """Positive inside, (N,), for world points (N, 3) float32 on the networks' device."""
+        places = self._places(points)
+        near = self._is_near(places).nonzero()[:, 0]
+        logits = torch.full((len(points),), -_SURE, device=self._device)
+        if len(near):
+            logits[near] = self._predicted(places[near], self._features(points[near]))
+        return logits
+
+    @memory_advice()
+    @torch.inference_mode()
+    def surface(self, resolution: int) -> Surface:
+        """The largest closed surface, on a grid of `resolution` points along the person's longest side."""
+        return extract_surface(self.logits, *self.bounds, resolution, self._device).largest_part()
+
+    def _is_near(self, places: Tensor) -> Tensor:
+        """Which places (N, 5) are worth a query."""
+        rows, columns = (
+            ((places[:, axis] + 1) * (side / 2)).long().clamp(0, side - 1)
+            for axis, side in zip((1, 0), self._shadow.shape)
         )
+        return self._shadow[rows, columns]
+
+    def _predicted(self, places: Tensor, body: Tensor) -> Tensor:
+        """The network's logits (N,) from places (N, 5) and the body's features (N, 8)."""
+
+        def run(places: Tensor, body: Tensor) -> Tensor:
+            features = self._network.features(self._context, places[None], body[None])
+            with fast_math(self._device):
+                return self._network(self._context, features)[0]
+
+        found = in_chunks(run, _CPU_CHUNK if self._device.type == "cpu" else _GPU_CHUNK, places, body)
+        return found.maximum(-200 * (body[:, DISTANCE][:, 0] + _CORE)).clamp(-_SURE, _SURE)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array)[None].to(self._device)

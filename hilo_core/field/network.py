@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from ..cues import cloth
 from ..layers import Residual, halving
-from .body_query import COORDINATES, CUBE, DISTANCE, NORMAL, VISIBILITY
+from .channels import COORDINATES, CUBE, DISTANCE, NORMAL, VISIBILITY
 from .encoding import encode_distance
 
 _WIDTHS = (512, 256, 128, 1)

@@ -5,7 +5,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from hilo_core.camera import Camera
-from hilo_core.field.body_query import CUBE
+from hilo_core.field.channels import CUBE
 from hilo_core.mesh import Surface
 from hilo_core.rays import RayCaster
 from hilo_core.rotations import best_rotation, to_matrices, unit
