@@ -1,0 +1,83 @@
+"""The real pipeline, through the doors that users take."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import igl
+import numpy as np
+import pytest
+from PIL import ExifTags, Image
+
+import hilo_core
+from hilo_core.cli import main
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "person.png"
+DRAFT = hilo_core.Settings(quality="draft")
+
+
+def chamfer(first, second):
+    """In metres."""
+
+    def directed(source, target):
+        points, _ = source.sample(10_000, np.random.default_rng(0))
+        return np.sqrt(igl.point_mesh_squared_distance(points, target.vertices, target.faces)[0]).mean()
+
+    return (directed(first, second) + directed(second, first)) / 2
+
+
+@pytest.fixture
+def private_photo(tmp_path):
+    """The example as a phone would save it: on its side, compressed, and with the owner's name."""
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation], exif[ExifTags.Base.Artist] = 6, "Secret Name"
+    path = tmp_path / "-it's 写真.JPG"
+    Image.open(EXAMPLE).convert("RGB").rotate(90, expand=True).save(path, quality=92, progressive=True, exif=exif)
+    return path
+
+
+def test_the_same_photo_gives_the_same_avatar_without_the_network(example_avatar, monkeypatch):
+    def refuse(*arguments, **options):
+        pytest.fail("The network was used.")
+
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    again = hilo_core.reconstruct(str(EXAMPLE), DRAFT)
+    assert np.array_equal(again.character.lods[0].rest.vertices, example_avatar.character.lods[0].rest.vertices)
+    assert np.array_equal(again.character.textures.colour, example_avatar.character.textures.colour)
+
+
+def test_a_phones_jpeg_gives_the_same_shape_and_colours(example_avatar, private_photo):
+    other = hilo_core.reconstruct(private_photo, DRAFT)
+    assert chamfer(other.surface, example_avatar.surface) < 0.01
+    assert np.allclose(mean_colour(other.character), mean_colour(example_avatar.character), atol=5)
+
+
+def mean_colour(character):
+    size = len(character.textures.colour)
+    u, v = (character.uvs[0].mean(1) * size).astype(int).T
+    areas = np.linalg.norm(character.lods[0].rest.area_vectors, axis=1)
+    return np.average(character.textures.colour[size - 1 - v, u], 0, areas)
+
+
+def test_a_heic_gives_the_same_shape(example_avatar, tmp_path):
+    Image.open(EXAMPLE).save(tmp_path / "photo.heic", quality=80, enc_params={"preset": "ultrafast"})
+    assert chamfer(hilo_core.reconstruct(tmp_path / "photo.heic", DRAFT).surface, example_avatar.surface) < 0.01
+
+
+def test_a_real_batch_goes_past_a_bad_photo_and_leaks_nothing(private_photo, tmp_path, capfd):
+    Image.new("RGB", (200, 200)).save(tmp_path / "black.png")
+    assert main(["reconstruct", str(tmp_path), "-o", str(tmp_path / "out"), "--quality", "draft"]) == 1
+    assert capfd.readouterr().err == "black.png: no person found.\n"
+    output = tmp_path / "out" / f"{private_photo.stem}.glb"
+    assert output.read_bytes().startswith(b"glTF")
+    assert len(json.loads(output.with_suffix(".report.json").read_text())["joints"]) == 55
+    for file in filter(Path.is_file, output.parent.rglob("*")):
+        assert not any(secret in file.read_bytes() for secret in (b"Secret Name", os.fsencode(tmp_path)))
+
+
+def test_the_doctor_is_content():
+    assert subprocess.run([sys.executable, "-m", "hilo_core", "doctor"], capture_output=True).returncode == 0
