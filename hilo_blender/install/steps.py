@@ -133,7 +133,11 @@ def _run_example(warn: Callable[[str], None]) -> Steps:
         yield from build(settings={"quality": "draft", "device": device})
     except Failure as failure:
         worker.stop()  # A GPU error can leave the process unusable.
-        yield from build(settings={"quality": "draft", "device": "cpu"})
+        try:
+            yield from build(settings={"quality": "draft", "device": "cpu"})
+        except Failure as last:
+            advice = "Press Remove in HiLo's preferences, and Set Up again."
+            raise Failure(f"The example failed. {advice} The log is {environment.log('worker')}. {last}") from last
         warn(f"The example failed on the GPU, so HiLo will use the CPU. {failure}")
         return True
     return False

@@ -35,7 +35,7 @@ def add(rig: bpy.types.Object, arrays: dict[str, np.ndarray]) -> None:
     photo.empty_display_type, photo.empty_display_size = "IMAGE", size.max()
     photo.data = packed_image(photo.name, arrays["photo"])
     photo.empty_image_depth, photo.empty_image_side, photo.use_empty_image_alpha = "FRONT", "FRONT", True
-    photo.color[3], photo.hide_select = 0.6, True
+    photo.color[3], photo.hide_select = 0.45, True
     for picture in (mask, photo):
         picture.location = (width / 2 - x) * depth / focal, (y - height / 2) * depth / focal, -depth
         picture.hide_render = True

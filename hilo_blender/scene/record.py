@@ -47,7 +47,7 @@ def selected(context: bpy.types.Context) -> list[bpy.types.Object]:
 
 
 def part(rig: bpy.types.Object, role: str) -> bpy.types.Object:
-    """The "camera" or the "mask" of a fitted body."""
+    """The "body", "camera" or "mask" of a fitted body."""
     for thing in rig.children_recursive:
         if thing.get("hilo_role") == role:
             return thing

@@ -54,6 +54,8 @@ class HILO_PT_avatar(_Panel):
             row = layout.row(align=True)
             row.operator("hilo.correct", text="Turn Bones").tool = "POSE"
             row.operator("hilo.correct", text="Paint Mask").tool = "TEXTURE_PAINT"
+            for photo in (thing for thing in rigs[0].children_recursive if thing.get("hilo_role") == "photo"):
+                layout.prop(photo, "color", index=3, text="Photo Opacity", slider=True)
             layout.operator("hilo.rebuild", icon="FILE_REFRESH")
             return
         row = layout.row(align=True)

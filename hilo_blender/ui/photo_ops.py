@@ -132,6 +132,7 @@ class HILO_OT_correct(jobs.Operator):
 
     def run(self, context: bpy.types.Context) -> None:
         rig = record.selected(context)[0]
+        record.part(rig, "body").hide_set(self.tool != "POSE")  # It would cover the mask.
         changes.activate(rig if self.tool == "POSE" else record.part(rig, "mask"), self.tool)
 
 

@@ -17,11 +17,10 @@ def serve(channel: Channel) -> None:
             if request.get("protocol") != PROTOCOL:
                 raise HiloError("The add-on and this Python's hilo package are different versions; update the older.")
             channel.send(done=TASKS[request["task"]](channel, **request["arguments"]))
-        except HiloError as error:
-            channel.send(error=str(error))
         except Exception as error:
             traceback.print_exc()
-            channel.send(error=f"HiLo failed with {type(error).__name__}. The details are in {{log}}")
+            unforeseen = f"HiLo failed with {type(error).__name__}. The details are in {{log}}"
+            channel.send(error=str(error) if isinstance(error, HiloError) else unforeseen)
 
 
 if __name__ == "__main__":
