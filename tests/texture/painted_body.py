@@ -76,4 +76,5 @@ def photographed(paint=printed, yaw=0, error=0.05, rows=672, light=None):
     unused = np.zeros_like(mask)
     cues = Cues(crop, warp(image, camera, crop), mask, parts, unused, unused, unused, unused, unused)
     landmarks = Landmarks(np.zeros((33, 2)), np.zeros((33, 3)), np.ones(33))
-    return Fit(Person(image, camera, camera, hits.mask.astype(np.uint8) * 255, landmarks), cues, params(error))
+    person = Person(image, camera, camera, hits.mask.astype(np.uint8) * 255, landmarks, face=None if yaw else landmarks)
+    return Fit(person, cues, params(error))

@@ -1,5 +1,7 @@
 """Makes the colour map, the normal map and the mask of guessed texels."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -7,14 +9,16 @@ from ...body.fit import Fit
 from ...body.skinning import skin
 from ...mesh import Surface
 from ..character import SkinnedMesh, Textures
-from .grain import carried, split
+from .features import with_features
+from .grain import carried, strands
 from .guess import guess
 from .light import evening_gains
 from .normal_map import normal_map
 from .parts import part_weights
+from .places import Places
+from .plain import split
 from .projection import Layer, layers
 from .texels import Texels, resized
-from .zones import Places
 
 GRID = 512  # Decisions are made in an image of this size, at about 4 mm a texel. Only the photo is laid on in full.
 
@@ -25,19 +29,20 @@ def bake(mesh: SkinnedMesh, uvs: np.ndarray, fit: Fit, dense: Surface, size: int
     posed = Surface(skin(mesh.rest.vertices, mesh.weights, fit.body.transforms), mesh.rest.faces)
     normal = normal_map(posed, uvs, texels if size <= 4 * GRID else Texels.of(mesh.rest, uvs, 2 * GRID), dense)
 
-    stack = [layer for view in (fit, fit.back) if view for layer in layers(mesh, texels, view, size)]
+    vertices = Places(mesh.rest.vertices, part_weights(mesh.weights), fit.body.rest_joints)
+    stack = [layer for view in (fit, fit.back) if view for layer in layers(mesh, vertices, texels, view, size)]
     stack.sort(key=lambda layer: layer.borrowed)
     photos, materials, trust = _flattened(stack, texels, size)
-    plain, grain = split(texels, resized(photos, GRID), trust)
-    gains = evening_gains(plain, materials, trust * texels.areas)
-    gains = cv2.GaussianBlur(texels.image(gains), (0, 0), 1)
-    vertices = Places(mesh.rest.vertices, part_weights(mesh.weights), fit.body.rest_joints)
-    colours, materials = guess(vertices, texels, plain * texels.values(gains)[:, None], materials, trust)
-    colours += carried(vertices, texels, grain * gains[..., None], trust, colours, materials)
+    plain, grain = split(vertices, texels, resized(photos, GRID), materials, trust)
+    gains = evening_gains(vertices, texels, plain, materials, trust)
+    colours, materials = guess(vertices, texels, plain * texels.values(gains), materials, trust)
+    colours += carried(vertices, texels, replace(grain, image=grain.image * gains), trust, colours, materials)
+    colours *= strands(vertices, texels, materials)[:, None]
+    colours = with_features(colours, trust, vertices, texels, fit.body)
 
     guessed = texels.image((colours * (1 - trust[:, None]) + 0.5).clip(0, 255).astype(np.uint8))
-    factors = resized((gains * texels.image(trust) * 128 + 0.5).clip(0, 255).astype(np.uint8), size)
-    colour = cv2.add(cv2.multiply(photos, cv2.merge([factors] * 3), scale=1 / 128), resized(guessed, size))
+    factors = resized((gains * texels.image(trust)[..., None] * 128 + 0.5).clip(0, 255).astype(np.uint8), size)
+    colour = cv2.add(cv2.multiply(photos, factors, scale=1 / 128), resized(guessed, size))
     seen = np.max([layer.trust for layer in stack if not layer.borrowed], 0)
     return Textures(colour, resized(normal, size), resized(texels.image((255.5 - 255 * seen).astype(np.uint8)), size))
 

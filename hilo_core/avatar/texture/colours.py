@@ -4,11 +4,9 @@ import cv2
 import numpy as np
 from scipy.cluster.vq import vq
 
-
-def ramp(values: np.ndarray, start: float | np.ndarray, end: float | np.ndarray) -> np.ndarray:
-    """A smooth step from 0 at `start` to 1 at `end`, as float32."""
-    share = np.clip((values - start) / (end - start), 0, 1).astype(np.float32)
-    return share * share * (3 - 2 * share)
+LIGHTNESS = 2.5
+_TONE_AXES = np.array([[0.3 * LIGHTNESS, 6, 2.5], [0.5 * LIGHTNESS, -6, 2.5], [0.2 * LIGHTNESS, 0, -5]], np.float32)
+TONES_TO_LOGS = np.linalg.inv(_TONE_AXES)
 
 
 def tones(colours: np.ndarray) -> np.ndarray:
@@ -17,10 +15,6 @@ def tones(colours: np.ndarray) -> np.ndarray:
     Shade changes only the first, which is the logarithm of the brightness times `LIGHTNESS`.
     """
     return np.log(colours.astype(np.float32) + 20) @ _TONE_AXES
-
-
-LIGHTNESS = 2.5
-_TONE_AXES = np.float32([[0.3 * LIGHTNESS, 6, 2.5], [0.5 * LIGHTNESS, -6, 2.5], [0.2 * LIGHTNESS, 0, -5]])
 
 
 def squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -39,8 +33,8 @@ def quantised(colours: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """A palette (count, 3) for sRGB colours (N, 3), N >= 1, and each colour's entry in it (N,)."""
     places = tones(colours)
     cv2.setRNGSeed(0)
-    few = places[np.linspace(0, len(places) - 1, 3000).astype(int)]
+    few = places[np.linspace(0, len(places) - 1, 1000).astype(int)]
     centres = cv2.kmeans(
         few, count, np.empty(0, np.int32), (cv2.TERM_CRITERIA_MAX_ITER, 8, 0), 1, cv2.KMEANS_PP_CENTERS
     )[2]
-    return np.exp(centres @ np.linalg.inv(_TONE_AXES)) - 20, vq(places, centres, check_finite=False)[0]
+    return np.exp(centres @ TONES_TO_LOGS) - 20, vq(places, centres, check_finite=False)[0]

@@ -1,16 +1,43 @@
 """The plain colour of every texel, voted for by the seen texels that are most like it in place."""
 
+from dataclasses import dataclass
+
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ...cues.maps import PARTS
 from .colours import likeness, quantised, squared_distances, tones
+from .parts import BOTTOM, HAIR, SHOES, SKIN, TOP
+from .places import Places
 from .texels import Texels
-from .zones import LAST_RESORTS, Places, zones
+from .zones import zones
 
 CELL = 0.022  # Metres. Seen texels vote in cells of this size.
 NEAREST = 0.008  # Metres. Cells that are closer count no more for it.
+LAST_RESORTS = {
+    SKIN: (180, 135, 110),
+    HAIR: (55, 42, 35),
+    TOP: (110, 110, 115),
+    BOTTOM: (60, 64, 76),
+    SHOES: (42, 40, 40),
+}
 LAST_RESORT_VOTE = 0.01  # As much as a square decimetre of the right material a metre away.
+
+
+@dataclass(frozen=True)
+class Palette:
+    """K colours, each of one material. The first of each material is its last resort."""
+
+    colours: np.ndarray  # (K, 3) sRGB.
+    materials: np.ndarray  # (K,)
+
+    def kinship(self) -> np.ndarray:
+        """How likely two entries are to be shades of one fabric, (K, K)."""
+        shades = tones(self.colours)
+        loosely = shades * np.float32([0.45, 0.8, 0.8])
+        same = self.materials[:, None] == self.materials
+        return np.where(same, likeness(loosely, loosely), likeness(2 * shades, 2 * shades))
 
 
 def guess(
@@ -18,34 +45,42 @@ def guess(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Colours (N, 3) and materials (N,) for all texels, from those (N, 3), (N,) that have some trust (N,)."""
     seen = np.flatnonzero(trust * texels.areas > 0)
-    palette, entries = quantised(plain[seen], 24) if len(seen) else (np.zeros((0, 3)), seen)
-    last_resorts = dict(zip(LAST_RESORTS, len(palette) + np.arange(len(LAST_RESORTS))))
-    palette = np.r_[palette, list(LAST_RESORTS.values())].astype(np.float32)
+    palette, entries = _palette(plain[seen], materials[seen])
     places = texels.within[seen] @ np.c_[vertices.points, vertices.parts]
     keys = np.c_[np.floor(places[:, :3] / CELL), materials[seen]] @ 1024.0 ** np.arange(4)
     _, firsts, cells = np.unique(keys, return_index=True, return_inverse=True)
-    pool = sparse.csr_matrix(((trust**2 * texels.areas)[seen], (cells, np.arange(len(seen)))), (len(firsts), len(seen)))
-    middles = pool @ places / (pool @ np.ones((len(seen), 1)) + 1e-30)
+    weights = (trust.astype(float) ** 2 * texels.areas)[seen]
+    pool = sparse.csr_matrix((weights, (cells, np.arange(len(seen)))), (len(firsts), len(seen)))
+    middles = pool @ places / (pool @ np.ones((len(seen), 1)))
     samples = Places(middles[:, :3], middles[:, 3:], vertices.joints)
-    ballots = (
-        pool
-        @ np.c_[np.eye(len(palette), dtype=np.float32)[entries], np.eye(len(PARTS), dtype=np.float32)[materials[seen]]]
-    )
+    # Shine, skin and sky get into thin hair, and all are brighter than it is.
+    dullness = np.where(palette.materials == HAIR, (60 / (palette.colours.mean(1) + 20)) ** 2, 1)
+    ballots = pool @ np.diag(dullness)[entries]
 
-    votes = np.zeros((len(vertices.points), ballots.shape[1]), np.float32)
+    # One vote, among places level with the vertex, picks the fabric. Another, among all near it, picks the shade.
+    votes = np.zeros((2, len(vertices.points), len(palette.colours)), np.float32)
     for zone in zones(vertices, samples, materials[seen][firsts]):
-        members = np.flatnonzero(zone.members > 0.005)
-        voters = zone.liking > 1e-8
-        tally = _tally(
-            vertices.points[members], samples.points[voters], (ballots * zone.liking[:, None])[voters], zone.metric
-        )
-        tally[:, [last_resorts[zone.material], len(palette) + zone.material]] += LAST_RESORT_VOTE
-        votes[members] += zone.members[members, None] * tally / tally.sum(1, keepdims=True)
-    shares = votes[:, : len(palette)]
-    return _elected(texels, shares, palette), (texels.within @ votes[:, len(palette) :]).argmax(1)
+        members, voters = zone.members > 0.005, zone.liking > 0
+        liked = (ballots * zone.liking[:, None])[voters]
+        for vote, metric in zip(votes, (zone.metric, np.minimum(zone.metric, 0.1))):
+            tally = _tally(vertices.points[members], samples.points[voters], liked, metric)
+            tally[:, np.argmax(palette.materials == zone.material)] += LAST_RESORT_VOTE
+            vote[members] += zone.members[members, None] * tally / tally.sum(1, keepdims=True)
+    return _elected(texels, palette, *votes)
 
 
-def _tally(points: np.ndarray, voters: np.ndarray, ballots: np.ndarray, metric: tuple[float, ...]) -> np.ndarray:
+def _palette(colours: np.ndarray, materials: np.ndarray) -> tuple[Palette, np.ndarray]:
+    """A palette for colours (N, 3) of materials (N,), and each one's entry (N,)."""
+    shades, kinds, entries = list(LAST_RESORTS.values()), list(LAST_RESORTS), np.zeros(len(colours), int)
+    for material in np.unique(materials):
+        found, numbers = quantised(colours[materials == material], 10 if material in (TOP, BOTTOM) else 5)
+        entries[materials == material] = numbers + len(shades)
+        shades.extend(found)
+        kinds.extend([material] * len(found))
+    return Palette(np.array(shades, np.float32), np.array(kinds)), entries
+
+
+def _tally(points: np.ndarray, voters: np.ndarray, ballots: np.ndarray, metric: ArrayLike) -> np.ndarray:
     """The sum (N, K) at points (N, 3) of the ballots (M, K) cast at (M, 3), each over its distance to the fourth."""
     points, voters = (np.c_[p[:, 0], np.abs(p[:, 0]), p[:, 1:]] * metric for p in (points, voters))
     ballots, tally = ballots.astype(np.float32), np.empty((len(points), ballots.shape[1]), np.float32)
@@ -55,12 +90,15 @@ def _tally(points: np.ndarray, voters: np.ndarray, ballots: np.ndarray, metric: 
     return tally
 
 
-def _elected(texels: Texels, shares: np.ndarray, palette: np.ndarray) -> np.ndarray:
-    """Texel colours (N, 3) from the vertices' votes (V, K). Shades of one fabric blend; two fabrics meet in a line."""
-    support = shares @ likeness(tones(palette), tones(palette))
+def _elected(
+    texels: Texels, palette: Palette, fabrics: np.ndarray, shades: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Texel colours (N, 3) and materials (N,) from the vertices' votes (V, K). Two fabrics meet in a line."""
+    support = fabrics @ palette.kinship()
     weights = texels.within @ (support / support.max(1, keepdims=True) + np.float32(0.01))
     for _ in range(3):
         np.square(weights, weights)
-    weights *= texels.within @ shares
-    mixed = weights @ np.c_[palette, np.ones(len(palette), np.float32)]
-    return mixed[:, :3] / mixed[:, 3:]
+    weights *= texels.within @ (shades + np.float32(0.1) * fabrics)
+    values = np.c_[palette.colours, np.ones(len(palette.colours)), np.eye(len(PARTS))[palette.materials]]
+    mixed = weights @ values.astype(np.float32)
+    return mixed[:, :3] / mixed[:, 3:4], mixed[:, 4:].argmax(1)

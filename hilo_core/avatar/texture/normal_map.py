@@ -5,7 +5,7 @@ import numpy as np
 from ...mesh import Surface
 from ...rays import RayCaster
 from ...rotations import unit
-from .colours import ramp
+from ...surface.smoothing import ramp
 from .tangents import tangents
 from .texels import Texels
 

@@ -1,11 +1,13 @@
-"""The parts of the body that are unwrapped and coloured as units."""
+"""The parts of the body that are unwrapped and coloured as units, and the materials that cover them."""
 
 import numpy as np
 
 from ...body.skeleton import JOINT, JOINT_COUNT, MOVES
+from ...cues.maps import PARTS
 
 TRUNK, HEAD, ARM, HAND, LEG, FOOT = range(6)
 PART_COUNT = 6
+OTHER, SKIN, HAIR, TOP, BOTTOM, SHOES = map(PARTS.index, ("other", "skin", "hair", "top", "bottom", "shoes"))
 
 
 def _joint_parts() -> np.ndarray:

@@ -9,17 +9,14 @@ import numpy as np
 from ...body.fit import Fit
 from ...body.skeleton import JOINT
 from ...body.skinning import skin
-from ...camera import warp
-from ...cues.maps import PARTS
 from ...mesh import Surface
-from ...rays import RayCaster
 from ...rotations import unit
+from ...surface.smoothing import ramp
 from ..character import SkinnedMesh
-from .colours import ramp
-from .parts import HAND, HEAD, part_weights, sided
+from .parts import HAIR, HEAD, SKIN
+from .places import Places
+from .sight import Sight
 from .texels import Texels
-from .trust import BACKGROUND, pixel_trust
-from .zones import SKIN
 
 BLOCK = 32  # Texels. Photos are laid on in blocks, most of which they do not touch.
 
@@ -47,27 +44,30 @@ class Layer:
             target[:] = colours if share.min() == 1 else cv2.blendLinear(colours, target, share, 1 - share)
 
 
-def layers(mesh: SkinnedMesh, texels: Texels, fit: Fit, size: int) -> list[Layer]:
+def layers(mesh: SkinnedMesh, vertices: Places, texels: Texels, fit: Fit, size: int) -> list[Layer]:
     """The fit's photo on the mesh, and then the same mirrored across the face, for a texture of `size` pixels."""
     transforms, camera = fit.body.transforms, fit.cues.camera
     posed = Surface(skin(mesh.rest.vertices, mesh.weights, transforms), mesh.rest.faces)
-    distance = np.linalg.norm(posed.vertices.mean(0) - camera.position)
-    parts = part_weights(mesh.weights).astype(np.float32)
-    maps = _crop_maps(posed, mesh.rest.vertices, parts, fit, distance / camera.focal)
+    distance = float(np.linalg.norm(posed.vertices.mean(0) - camera.position))
+    parts = vertices.parts
+    sight = Sight.of(posed, mesh.rest.vertices, parts, fit, distance)
+    maps = np.dstack([sight.rest, sight.trust])
     photo, zoom = _prepared(fit, posed.vertices[parts[:, HEAD] > 0.5], size / 2 * distance / fit.person.camera.focal)
-    materials = fit.cues.parts[..., SKIN:].argmax(2) + SKIN
 
-    def layer(keep: np.ndarray, rest: np.ndarray, points: np.ndarray, normals: np.ndarray, borrowed: bool) -> Layer:
+    def layer(rest: np.ndarray, points: np.ndarray, normals: np.ndarray, borrowed: bool) -> Layer:
         facing = np.einsum("ni,ni->n", unit(normals), unit(np.float32(camera.position) - points))
         pixels = camera.project(points).astype(np.float32)
-        found = cv2.remap(maps, texels.image(pixels - 0.5), None, cv2.INTER_LINEAR)
-        found = texels.values(found)
+        found = texels.values(cv2.remap(maps, texels.image(pixels - 0.5), None, cv2.INTER_LINEAR))
         # Comparing rest positions, not depths, lets the photo run on behind a nostril or a small fold.
         shown = ramp(np.linalg.norm(found[:, :3] - rest, axis=1), 0.045, 0.025)
         columns, rows = np.clip(pixels, 0, np.subtract(camera.size, 1)).astype(int).T
-        trust = keep * found[:, 3] * shown * ramp(facing, 0.15, 0.45)
+        materials, trust = sight.materials[rows, columns], found[:, 3] * shown * ramp(facing, 0.15, 0.45)
+        if fit.person.face is None:  # Then eyes and mouth would land beside the mesh's, and drawn ones look better.
+            trust *= 1 - (texels.within @ vertices.features()) * (materials == SKIN)
+        if borrowed:
+            trust *= ramp(texels.within @ parts[:, HEAD], 0.5, 0.9) * np.isin(materials, (SKIN, HAIR))
         in_photo = (fit.person.camera.project(points) * zoom).astype(np.float32)
-        return Layer(photo, in_photo, trust, materials[rows, columns], borrowed)
+        return Layer(photo, in_photo, trust, materials, borrowed)
 
     normals, mean = posed.normals, posed.neighbour_mean()
     for _ in range(4):
@@ -75,24 +75,11 @@ def layers(mesh: SkinnedMesh, texels: Texels, fit: Fit, size: int) -> list[Layer
     rest, points = np.split(texels.beyond @ np.c_[mesh.rest.vertices, posed.vertices].astype(np.float32), 2, 1)
     normals = texels.within @ normals.astype(np.float32)
     turn, shift = np.split(transforms[JOINT["head"]].astype(np.float32), [3], 1)
-    flip, head = np.float32([-1, 1, 1]), ramp(texels.within @ parts[:, HEAD], 0.5, 0.9)
+    flip = np.array([-1, 1, 1], np.float32)
     return [
-        layer(np.ones_like(head), rest, points, normals, False),
-        layer(head, rest * flip, rest * flip @ turn.T + shift.T, normals @ turn * flip @ turn.T, True),
+        layer(rest, points, normals, False),
+        layer(rest * flip, rest * flip @ turn.T + shift.T, normals @ turn * flip @ turn.T, True),
     ]
-
-
-def _crop_maps(posed: Surface, rest: np.ndarray, parts: np.ndarray, fit: Fit, pixel: float) -> np.ndarray:
-    """For each pixel of the cues' crop, the mesh's rest position there and the trust in the pixel, (H, W, 4)."""
-    cues = fit.cues
-    hits = RayCaster(posed).look(cues.camera)
-    points, regions = hits.blend(rest), np.full(hits.mask.shape, BACKGROUND)
-    regions[hits.mask] = sided(hits.blend(parts).argmax(1), points)
-    mask = (warp(fit.mask, fit.person.camera, cues.camera) > 127) & (cues.parts[..., PARTS.index("other")] < 0.6)
-    trust = pixel_trust(cues.image, mask, regions, hits.scatter(points), pixel)
-    hands = np.isin(regions, sided(np.array([HAND, HAND]), np.array([[1], [-1]])))
-    trust[hands] *= ramp(cues.parts[hands, SKIN], 0.4, 0.8)  # A hand in a pocket, or behind a phone, is skin too.
-    return np.dstack([hits.scatter(points), trust]).astype(np.float32)
 
 
 def _enlarged(image: np.ndarray, top: int, left: int, zoom: int) -> np.ndarray:

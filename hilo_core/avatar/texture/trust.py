@@ -8,27 +8,29 @@ import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from .colours import likeness, quantised, ramp, tones
-from .parts import HEAD, PART_COUNT
+from ...surface.smoothing import ramp
+from .colours import likeness, quantised, tones
+from .parts import PART_COUNT
 
 BACKGROUND = 2 * PART_COUNT  # The region after those of `parts.sided`.
 JUMP = 0.07  # Metres at rest between neighbouring pixels that make an edge.
 MARGIN = 0.012  # Metres from an edge at which pixels start to count in full.
 REACH = 0.035  # Metres by which the mesh may be off.
-HEAD_SLACK = 0.4  # The share of those two that is left on the head, which the face's landmarks hold in place.
 CELL = 16  # Pixels that share one histogram of the colours around them.
 
 
-def pixel_trust(image: np.ndarray, mask: np.ndarray, regions: np.ndarray, rest: np.ndarray, pixel: float) -> np.ndarray:
+def pixel_trust(
+    image: np.ndarray, mask: np.ndarray, regions: np.ndarray, rest: np.ndarray, pixel: float, slack: np.ndarray
+) -> np.ndarray:
     """From 0 to 1 (H, W), for a photo (H, W, 3) and its person's mask (H, W) bool, at `pixel` metres a pixel.
 
     `regions` (H, W) and `rest` (H, W, 3) are renders of the mesh's sided parts, or `BACKGROUND`, and rest positions.
+    `slack` (H, W) scales `MARGIN` and `REACH`.
     """
     inside = mask & (regions != BACKGROUND)
     if not inside.any():
         return np.zeros(mask.shape, np.float32)
     clear = _distance(~inside | _jumps(rest)) * pixel
-    slack = np.where(regions == HEAD, HEAD_SLACK, 1)
     core = np.where(inside, ramp(clear, 0, REACH) ** 2, ramp(_distance(mask) * pixel, 0, REACH / 2))
     regions = np.where(inside, regions, BACKGROUND)
     entries, odds = _colour_odds(image, regions, core)
@@ -43,7 +45,7 @@ def pixel_trust(image: np.ndarray, mask: np.ndarray, regions: np.ndarray, rest: 
     fitting[inside] = ramp(rival / (odds[np.arange(len(own)), own] + 0.01), 3.5, 2)
     # A stray colour fades out over a pixel or two, so its neighbours go with it.
     fitting = cv2.GaussianBlur(cv2.erode(cv2.medianBlur(fitting, 3), np.ones((3, 3))), (0, 0), 0.8)
-    return ramp(clear - pixel / 2, 0.3 * MARGIN * slack, MARGIN * slack) * fitting
+    return ramp((clear - pixel / 2) / slack, 0.3 * MARGIN, MARGIN).astype(np.float32) * fitting
 
 
 def _distance(marked: np.ndarray) -> np.ndarray:

@@ -1,0 +1,56 @@
+"""Where on the body a point of the rest pose lies."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...body.skeleton import JOINT
+from ...surface.smoothing import ramp
+from .parts import ARM, HAND, HEAD
+
+# The edge of short hair, from the nape round the ear to the forehead: metres in front of the eyes, and above them.
+HAIRLINE = (-0.14, -0.115, -0.1, -0.065, -0.05, -0.035, -0.01), (-0.075, -0.04, 0.02, 0.025, 0.005, 0.04, 0.07)
+
+
+@dataclass(frozen=True)
+class Places:
+    """N points of a mesh in the T-pose. The methods give shares (N,) from 0 to 1."""
+
+    points: np.ndarray  # (N, 3)
+    parts: np.ndarray  # (N, 6) as from `part_weights`.
+    joints: np.ndarray  # (55, 3) of the body.
+
+    @property
+    def from_eyes(self) -> np.ndarray:
+        """Metres from the middle, above the eyes and in front of them, (3, N)."""
+        return (self.points - self.joints[JOINT["left_eye_smplhf"]] * (0, 1, 1)).T
+
+    def above(self, joint: str) -> np.ndarray:
+        """Higher than a joint."""
+        return ramp(self.points[:, 1] - self.joints[JOINT[joint], 1], -0.02, 0.02)
+
+    def behind(self) -> np.ndarray:
+        """On the back of the trunk."""
+        return ramp(self.points[:, 2] - self.joints[JOINT["left_shoulder"], 2], 0.03, -0.03)
+
+    def middle(self) -> np.ndarray:
+        """Away from the flanks, where prints, ties and open jackets are."""
+        return ramp(np.abs(self.points[:, 0]), 0.125, 0.065)
+
+    def scalp(self, length: float = 0.0) -> np.ndarray:
+        """Under hair that hangs to `length` metres below the eyes."""
+        across, up, forward = self.from_eyes
+        short = ramp(up - np.interp(forward, *HAIRLINE), -0.012, 0.012)
+        hanging = ramp(up + length - 4 * across**2, -0.02, 0.02) * ramp(forward, -0.045, -0.065)
+        hanging *= np.maximum(ramp(np.abs(across), 0.14, 0.1), self.above("head")) * (length > 0.06)
+        return np.maximum(short, hanging) * ramp(self.parts[:, ARM] + self.parts[:, HAND], 0.5, 0)
+
+    def face(self) -> np.ndarray:
+        """In the face or on an ear."""
+        return self.parts[:, HEAD] * (1 - self.scalp()) * ramp(self.from_eyes[2], -0.11, -0.09)
+
+    def features(self) -> np.ndarray:
+        """In the middle of the face, from the brows to the lips."""
+        across, up, forward = self.from_eyes
+        within = ramp(np.abs(across), 0.068, 0.052) * ramp(np.abs(up + 0.03), 0.08, 0.06)
+        return within * ramp(forward, -0.04, -0.02) * self.parts[:, HEAD]
