@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,11 +14,12 @@ import bpy
 from .. import worker
 from ..child import Child
 from ..errors import Failure
-from ..jobs import Steps
+from ..jobs import TICK, Steps
 from . import environment, system
 
 _PIP = ["-m", "pip", "install", "--only-binary=:all:", "--no-cache-dir", "--no-input", "--disable-pip-version-check"]
 _LONGEST_FOLDER = 80  # Characters, on Windows: torch's deepest file adds about 170, and 260 is the limit.
+_FOLDERS = 3500  # In a finished environment, roughly.
 OFFLINE = "Set Up downloads files, and Blender's online access is off. Allow it in Preferences > System > Network."
 
 
@@ -68,14 +70,24 @@ def set_up(gpu: bool, warn: Callable[[str], None]) -> Steps:
 def remove() -> Steps:
     """Delete all that Set Up made."""
     worker.stop()
-    for index, path in enumerate([*map(environment.part, ("env", "models", "temp")), environment.log("setup").parent]):
-        yield "Removing", index / 4
-        try:
-            (path / "hilo.json").unlink(missing_ok=True)  # First, so that half an environment never counts as ready.
-            if path.exists():
-                shutil.rmtree(path)
-        except OSError as error:
-            raise Failure(f"Cannot delete {error.filename}: {error.strerror}. Close any other Blender.") from error
+    try:
+        (environment.part("env") / "hilo.json").unlink(missing_ok=True)  # Half an environment must not count as ready.
+        for path in (*map(environment.part, ("env", "models", "temp")), environment.log("setup").parent):
+            yield from _delete(path)
+    except OSError as error:
+        raise Failure(f"Cannot delete {error.filename}: {error.strerror}. Close any other Blender.") from error
+
+
+def _delete(path: Path) -> Steps:
+    """A little at a time, as the libraries are tens of thousands of files."""
+    if path.is_symlink():  # What it points to is not ours.
+        path.unlink()
+    pause = time.monotonic() + TICK
+    for count, (folder, _, _) in enumerate(os.walk(path, topdown=False)):
+        shutil.rmtree(folder)
+        if time.monotonic() > pause:
+            yield "Removing", min(count / _FOLDERS, 1)
+            pause = time.monotonic() + TICK
 
 
 def _install_libraries(gpu: bool, warn: Callable[[str], None]) -> Steps:

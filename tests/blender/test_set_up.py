@@ -92,9 +92,12 @@ def test_an_upgrade_is_noticed_and_keeps_the_models(hilo, machine, change, insta
 
 def test_remove_deletes_only_what_set_up_made(machine):
     bpy.ops.hilo.set_up()
-    (machine.folder / "models").mkdir()
+    (machine.folder / "models/theirs").mkdir(parents=True)
+    for link in ("hilo-temp", "hilo-env/link"):
+        (machine.folder / link).symlink_to(machine.folder / "models")
     bpy.ops.hilo.remove()
     assert os.listdir(machine.folder) == ["models"] and machine.state() == "missing"
+    assert (machine.folder / "models/theirs").exists()
 
 
 def test_refusals_come_before_any_download(hilo, machine, monkeypatch):
