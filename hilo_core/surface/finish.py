@@ -10,4 +10,4 @@ from .graft import grafted
 
 def finished_surface(surface: Surface, field: Field, fit: Fit) -> Surface:
     """Add folds, hands and a face to the field's marching-cubes mesh. The result is one closed surface too."""
-    return grafted(with_folds(surface, field.maps), with_face(fit.body, fit.person))
+    return grafted(with_folds(surface, field.maps), with_face(fit.body, fit.person), fit.cues)

@@ -4,6 +4,7 @@ import numpy as np
 from manifold3d import Manifold, Mesh64, OpType
 
 from ..body.model import PosedBody
+from ..cues.maps import Cues
 from ..mesh import Surface, join
 from ..rotations import unit
 from .hands import body_hands, without_mittens
@@ -13,12 +14,13 @@ from .smoothing import blended, touching
 _CREASE = np.radians(65)
 
 
-def grafted(surface: Surface, body: PosedBody) -> Surface:
+def grafted(surface: Surface, body: PosedBody, cues: Cues | None = None) -> Surface:
     """One closed surface, from a closed surface around the open body in any pose.
 
     The parts are joined by a boolean union, so a hand in a pocket or an ear under a hood simply does not show.
+    `cues`, if the body is posed as in their picture, tell the head's skin from its hair.
     """
-    surface, head = meet_at_face(without_mittens(surface, body), body)
+    surface, head = meet_at_face(without_mittens(surface, body), body, cues)
     parts = [surface, head, *body_hands(body)]
     mesh = Manifold.batch_boolean([_solid(part) for part in parts], OpType.Add).to_mesh64()
     union = Surface(np.array(mesh.vert_properties), np.array(mesh.tri_verts, np.int64))

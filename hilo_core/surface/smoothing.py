@@ -29,6 +29,16 @@ def touching(surface: Surface, chosen: np.ndarray) -> np.ndarray:
     return first | second | third
 
 
+def relaxed(surface: Surface, strength: np.ndarray, steps: int) -> Surface:
+    """Move vertices towards their neighbours, as far as the `strength` (V,) around them, from 0 to 1, says."""
+    moving = grown(surface, strength > 0)
+    mean = Surface(surface.vertices, surface.faces[touching(surface, moving)]).neighbour_mean()[moving]
+    share, vertices = 0.8 * (mean @ strength)[:, None], surface.vertices.copy()
+    for _ in range(steps):
+        vertices[moving] += share * (mean @ vertices - vertices[moving])
+    return Surface(vertices, surface.faces)
+
+
 def faired(surface: Surface, free: np.ndarray, order: int) -> Surface:
     """Move the `free` vertices (V,) to span the others: as a soap film if `order` is 1, without a crease if it is 2."""
     if not free.any():
