@@ -5,6 +5,7 @@ import numpy as np
 
 from ..avatar.character import Textures
 from ..avatar.texture.tangents import tangents
+from ..avatar.texture.texels import sampled
 from ..camera import Camera
 from ..mesh import Surface, interpolate
 from ..rays import RayCaster
@@ -31,10 +32,10 @@ class Renderer:
         textures = self._textures
         if textures:
             found = interpolate(self._at_corners, 3 * hits.faces[:, None] + np.arange(3), hits.weights)
-            uvs, across = hits.scatter(found[:, :2]), unit(found[:, 2:5])
-            x, y, z = (_sampled(textures.normal, uvs)[hits.mask] / 127.5 - 1).T[..., None]
+            pixels, across = hits.scatter((found[:, :2] * (1, -1) + (0, 1)) * len(textures.colour)), unit(found[:, 2:5])
+            x, y, z = (sampled(textures.normal, pixels)[hits.mask] / 127.5 - 1).T[..., None]
             normals = unit(x * across + y * found[:, 5:] * np.cross(normals, across) + z * normals)
-            colours = colours if clay else _sampled(textures.colour, uvs)[hits.mask]
+            colours = colours if clay else sampled(textures.colour, pixels)[hits.mask]
         normals = normals @ camera.rotation.T
         light = 0.7 * np.maximum(normals @ KEY_LIGHT, 0) + 0.3 * np.abs(normals[:, 2])
         # Colours taken from a photo need little shading, and clay needs all there is.
@@ -48,9 +49,3 @@ def looking_at(middle: np.ndarray, span: float, size: tuple[int, int], yaw: floa
     """An orthographic camera whose picture is `span` metres high, turned in degrees from +Z towards +X and upwards."""
     rotation = to_matrices(np.radians([pitch, 0, 0])) @ to_matrices(np.radians([0, -yaw, 0]))
     return Camera(size, size[1] / span, (size[0] / 2, size[1] / 2), rotation, middle + 5 * rotation[2], True)
-
-
-def _sampled(texture: np.ndarray, uvs: np.ndarray) -> np.ndarray:
-    size = np.float32(len(texture))
-    pixels = uvs[..., 0] * size - 0.5, (1 - uvs[..., 1]) * size - 0.5
-    return cv2.remap(texture, *pixels, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ...cues.maps import PARTS
@@ -35,7 +34,7 @@ class Palette:
     def kinship(self) -> np.ndarray:
         """How likely two entries are to be shades of one fabric, (K, K)."""
         shades = tones(self.colours)
-        loosely = shades * np.float32([0.45, 0.8, 0.8])
+        loosely = shades * (0.45, 0.8, 0.8)
         same = self.materials[:, None] == self.materials
         return np.where(same, likeness(loosely, loosely), likeness(2 * shades, 2 * shades))
 
@@ -62,7 +61,7 @@ def guess(
     for zone in zones(vertices, samples, materials[seen][firsts]):
         members, voters = zone.members > 0.005, zone.liking > 0
         liked = (ballots * zone.liking[:, None])[voters]
-        for vote, metric in zip(votes, (zone.metric, np.minimum(zone.metric, 0.1))):
+        for vote, metric in zip(votes, np.minimum(zone.metric, [[1], [0.1]])):
             tally = _tally(vertices.points[members], samples.points[voters], liked, metric)
             tally[:, np.argmax(palette.materials == zone.material)] += LAST_RESORT_VOTE
             vote[members] += zone.members[members, None] * tally / tally.sum(1, keepdims=True)
@@ -80,7 +79,7 @@ def _palette(colours: np.ndarray, materials: np.ndarray) -> tuple[Palette, np.nd
     return Palette(np.array(shades, np.float32), np.array(kinds)), entries
 
 
-def _tally(points: np.ndarray, voters: np.ndarray, ballots: np.ndarray, metric: ArrayLike) -> np.ndarray:
+def _tally(points: np.ndarray, voters: np.ndarray, ballots: np.ndarray, metric: np.ndarray) -> np.ndarray:
     """The sum (N, K) at points (N, 3) of the ballots (M, K) cast at (M, 3), each over its distance to the fourth."""
     points, voters = (np.c_[p[:, 0], np.abs(p[:, 0]), p[:, 1:]] * metric for p in (points, voters))
     ballots, tally = ballots.astype(np.float32), np.empty((len(points), ballots.shape[1]), np.float32)

@@ -8,7 +8,7 @@ from .parts import BOTTOM, HEAD, SHOES, SKIN, TOP
 from .places import Places
 from .texels import Texels
 
-STRENGTH = 0.7  # The share of a difference in shade that is taken out.
+STRENGTH = 0.8  # The share of a difference in shade that is taken out.
 
 
 def evening_gains(

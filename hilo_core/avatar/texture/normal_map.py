@@ -24,5 +24,5 @@ def normal_map(posed: Surface, uvs: np.ndarray, texels: Texels, dense: Surface) 
     local = np.stack([np.einsum("ni,ni->n", found[:, 3:], axis) for axis in axes], 1)
     gaps = np.abs(np.einsum("ni,ni->n", found[:, :3] - points, normals))
     sensible = (ramp(gaps, REACH, REACH / 2) * ramp(local[:, 2], 0.4, 0.7))[:, None]
-    local = unit(local * sensible + np.float32([0, 0, 1]) * (1 - sensible))
+    local = unit(local * sensible + np.array([0, 0, 1], np.float32) * (1 - sensible))
     return texels.image((local * 127.5 + 128).clip(0, 255).astype(np.uint8))

@@ -65,4 +65,4 @@ def _nearby(sizes: np.ndarray) -> np.ndarray:
 
 def _is_pattern(busy: np.ndarray, ground: np.ndarray) -> bool:
     """Whether cloth strays (N,) far from its ground colour (N, 3), and by more than that colour varies."""
-    return len(busy) > 0 and np.median(busy) > max(1.5 * FOLD, size(ground - np.median(ground, 0)).mean())
+    return len(busy) > 0 and np.median(busy) > max(2.2 * FOLD, size(ground - np.median(ground, 0)).mean())

@@ -16,7 +16,7 @@ from ..character import SkinnedMesh
 from .parts import HAIR, HEAD, SKIN
 from .places import Places
 from .sight import Sight
-from .texels import Texels
+from .texels import Texels, sampled
 
 BLOCK = 32  # Texels. Photos are laid on in blocks, most of which they do not touch.
 
@@ -33,14 +33,14 @@ class Layer:
 
     def paint(self, canvas: np.ndarray, texels: Texels, shares: np.ndarray) -> None:
         """Blend the photo into a square uint8 image, by a share (N,) at each texel."""
-        shares, pixels = texels.image(shares), texels.image(self.pixels - np.float32(0.5))
+        shares, pixels = texels.image(shares), texels.image(self.pixels)
         zoom = len(canvas) // len(shares)
         for top, left in product(range(0, len(shares), BLOCK), repeat=2):
             if not shares[top : top + BLOCK, left : left + BLOCK].any():
                 continue
             target = canvas[zoom * top : zoom * (top + BLOCK), zoom * left : zoom * (left + BLOCK)]
             share, where = (_enlarged(image, top, left, zoom) for image in (shares, pixels))
-            colours = cv2.remap(self.photo, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            colours = sampled(self.photo, where)
             target[:] = colours if share.min() == 1 else cv2.blendLinear(colours, target, share, 1 - share)
 
 
@@ -57,7 +57,7 @@ def layers(mesh: SkinnedMesh, vertices: Places, texels: Texels, fit: Fit, size: 
     def layer(rest: np.ndarray, points: np.ndarray, normals: np.ndarray, borrowed: bool) -> Layer:
         facing = np.einsum("ni,ni->n", unit(normals), unit(np.float32(camera.position) - points))
         pixels = camera.project(points).astype(np.float32)
-        found = texels.values(cv2.remap(maps, texels.image(pixels - 0.5), None, cv2.INTER_LINEAR))
+        found = texels.values(sampled(maps, texels.image(pixels)))
         # Comparing rest positions, not depths, lets the photo run on behind a nostril or a small fold.
         shown = ramp(np.linalg.norm(found[:, :3] - rest, axis=1), 0.045, 0.025)
         columns, rows = np.clip(pixels, 0, np.subtract(camera.size, 1)).astype(int).T

@@ -7,12 +7,11 @@ import numpy as np
 
 from ...body.fit import Fit
 from ...camera import warp
-from ...cues.maps import Cues
 from ...mesh import Surface
 from ...rays import RayCaster
 from ...surface.smoothing import ramp
 from .colours import tones
-from .parts import ARM, HAIR, HAND, HEAD, OTHER, PART_COUNT, SKIN, sided
+from .parts import ARM, HAND, HEAD, OTHER, PART_COUNT, SKIN, sided
 from .trust import BACKGROUND, pixel_trust
 
 FACE_SLACK = 0.4  # A head that is held in place by the face's landmarks is off by this share of the usual.
@@ -39,19 +38,19 @@ class Sight:
         slack = np.where(head, FACE_SLACK if person.face else 0.8, 1)
         trust = pixel_trust(cues.image, mask, regions, hits.scatter(points), pixel, slack)
         trust *= np.where(hands | arms, 1, _clear_of_arms(fit, head, pixel))
-        materials = _materials(cues, head)
+        materials = cues.parts[..., SKIN:].argmax(2) + SKIN
+        skin = (materials == SKIN) & _like_the_face(cues.image, head & (materials == SKIN))
         # A hand in a pocket or behind a phone is skin too, and fingers a few pixels wide would only make blotches.
-        trust[hands] *= (materials[hands] == SKIN) * np.interp(person.camera.focal / distance, (400, 900), (0.3, 1))
+        trust[hands] *= skin[hands] * np.interp(person.camera.focal / distance, (400, 900), (0.3, 1))
         return Sight(hits.scatter(points), trust, materials)
 
 
-def _materials(cues: Cues, head: np.ndarray) -> np.ndarray:
-    """The network's labels (H, W), except that skin has to be about the tone of the skin on the head (H, W)."""
-    skin = cues.parts[..., SKIN:].argmax(2) == 0
-    if (skin & head).any():
-        shades = tones(cues.image) * np.float32([0.55, 1, 1])
-        skin &= head | (np.linalg.norm(shades - np.median(shades[skin & head], 0), axis=2) < 1.8)
-    return np.where(skin, SKIN, cues.parts[..., HAIR:].argmax(2) + HAIR)
+def _like_the_face(image: np.ndarray, face: np.ndarray) -> np.ndarray:
+    """Which pixels (H, W) are about the tone of the face's (H, W); all, if there is none."""
+    if not face.any():
+        return ~face
+    shades = tones(image)
+    return np.linalg.norm((shades - np.median(shades[face], 0)) * (0.55, 1, 1), axis=2) < 1.8
 
 
 def _clear_of_arms(fit: Fit, head: np.ndarray, pixel: float) -> np.ndarray:
@@ -62,10 +61,10 @@ def _clear_of_arms(fit: Fit, head: np.ndarray, pixel: float) -> np.ndarray:
         return cues.camera.project(np.add(*person.camera.rays(pixels))).astype(np.int32)
 
     covered = np.zeros(head.shape, np.uint8)
-    cv2.polylines(covered, list(in_crop(person.body.pixels[_FOREARMS])), False, 1, round(0.16 / pixel))
+    cv2.polylines(covered, list(in_crop(person.body.pixels[_FOREARMS])), False, (1,), round(0.16 / pixel))
     covered &= cv2.dilate((cues.parts[..., SKIN] > 0.3).astype(np.uint8), np.ones((5, 5))) & ~head
     for hand in filter(None, (person.left_hand, person.right_hand)):
         outline = cv2.convexHull(in_crop(hand.pixels))
-        cv2.fillConvexPoly(covered, outline, 1)
-        cv2.polylines(covered, [outline], True, 1, round(0.035 / pixel))
+        cv2.fillConvexPoly(covered, outline, (1,))
+        cv2.polylines(covered, [outline], True, (1,), round(0.035 / pixel))
     return ramp(cv2.GaussianBlur(covered.astype(np.float32), (0, 0), 1), 0.5, 0)

@@ -72,6 +72,11 @@ def resized(image: np.ndarray, size: int) -> np.ndarray:
     return cv2.resize(image, (size, size), interpolation=cv2.INTER_AREA if size < len(image) else cv2.INTER_LINEAR)
 
 
+def sampled(image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """Bilinear samples (h, w, C) of an image (H, W, C) at pixels (h, w, 2) float32. Beyond it, its border repeats."""
+    return cv2.remap(image, pixels - np.float32(0.5), np.empty(0), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
 def _owners(places: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """The face (S, S) in each pixel or -1, and whether it covers the pixel's centre (S, S)."""
     owners = np.full((size, size), -1)
@@ -81,7 +86,7 @@ def _owners(places: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     origins = np.ones((size, size, 3), np.float32)
     origins[..., 1], origins[..., 0] = np.indices((size, size)) + 0.5
     caster = RayCaster(Surface(corners, np.arange(len(corners)).reshape(-1, 3)))
-    hits = caster.cast(origins, np.broadcast_to(np.float32([0, 0, -1]), origins.shape))
+    hits = caster.cast(origins, np.broadcast_to(np.array([0, 0, -1], np.float32), origins.shape))
     owners[hits.mask] = hits.faces
     return owners, hits.mask
 

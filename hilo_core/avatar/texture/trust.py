@@ -44,8 +44,8 @@ def pixel_trust(
     fitting = np.ones(mask.shape, np.float32)
     fitting[inside] = ramp(rival / (odds[np.arange(len(own)), own] + 0.01), 3.5, 2)
     # A stray colour fades out over a pixel or two, so its neighbours go with it.
-    fitting = cv2.GaussianBlur(cv2.erode(cv2.medianBlur(fitting, 3), np.ones((3, 3))), (0, 0), 0.8)
-    return ramp((clear - pixel / 2) / slack, 0.3 * MARGIN, MARGIN).astype(np.float32) * fitting
+    softened = cv2.GaussianBlur(cv2.erode(cv2.medianBlur(fitting, 3), np.ones((3, 3))), (0, 0), 0.8)
+    return ramp((clear - pixel / 2) / slack, 0.3 * MARGIN, MARGIN).astype(np.float32) * softened
 
 
 def _distance(marked: np.ndarray) -> np.ndarray:

@@ -37,6 +37,7 @@ def zones(vertices: Places, samples: Places, materials: np.ndarray) -> list[Zone
 
     scalp = vertices.scalp(_hair_length(up[locks]))
     face = vertices.face() * (1 - scalp)
+    features = face * vertices.features()
     _, _, arms, hands, _, feet = vertices.parts.T
     column = np.maximum(1 - scalp - face - arms - hands - feet, 0)
     lower, neck = column * (1 - vertices.above("pelvis")), column * vertices.above("neck")
@@ -45,7 +46,13 @@ def zones(vertices: Places, samples: Places, materials: np.ndarray) -> list[Zone
     upright = (RING, 0, 1, RING)
     return [
         Zone(scalp, np.select([locks, samples.scalp() > 0.5, skin], [1, 1e-3, 1e-7]), (0.03, 0.03, 0.15, 0.03), HAIR),
-        Zone(face, np.select([(skin | locks) & in_face, in_face, skin], [1, 0.1, 0.01]), (0.2, 0.5, 0.5, 0.5), SKIN),
+        Zone(features, np.select([skin & in_face, skin], [1, 0.01]), (0.1, 0.1, 0.1, 0.1), SKIN),
+        Zone(
+            face - features,
+            np.select([(skin | locks) & in_face, in_face, skin], [1, 0.1, 0.01]),
+            (0.2, 0.5, 0.5, 0.5),
+            SKIN,
+        ),
         Zone(hands, 1.0 * skin * (hand | arm | in_face), (0, 0.008, 0.008, 0.008), SKIN),
         Zone(arms, np.select([hair | in_face, arm, hand | trunk], [0, 1, 0.03]), (0.03, 1, 0.25, RING), TOP),
         Zone(neck, np.select([arm | hand | hair, in_face], [0, 0.2 * skin], 1), upright, SKIN),
