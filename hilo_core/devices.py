@@ -13,12 +13,20 @@ _SMALLEST_CHUNK = 64
 
 
 def pick_device(name: str = "auto") -> torch.device:
-    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    """The named device, or for "auto" the first of CUDA, MPS and the CPU that works."""
     if name == "auto":
-        name = next(name for name, present in available.items() if present)
-    if not available[name]:
+        return torch.device(next(filter(_works, ("cuda", "mps", "cpu"))))
+    if not _works(name):
         raise HiloError(f"There is no {name} device that this build of torch can use; choose the device auto or cpu.")
     return torch.device(name)
+
+
+def _works(name: str) -> bool:
+    """torch also lists a GPU that is too old for its build, or full, so a sum is tried on it."""
+    try:
+        return torch.get_device_module(name).is_available() and bool(torch.ones(1, device=name) + 1)
+    except RuntimeError:
+        return False
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:

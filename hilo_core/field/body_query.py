@@ -34,11 +34,14 @@ class BodyQuery:
         They are the signed distance in metres, negative inside, and at the nearest point of the body its
         coordinates from 0 to 1, its normal in the view frame and its visibility from 0 to 1.
         """
-        points, vertices = np.ascontiguousarray(points, float), self.surface.vertices
-        squared, faces, nearest = self._tree.squared_distance(vertices, self.surface.faces, points)
+        points = np.ascontiguousarray(points, float)
+        squared, faces, nearest = self._tree.squared_distance(self.surface.vertices, self.surface.faces, points)
+        return self.features(np.sqrt(squared) * np.where(self._contains(points), -1, 1), faces, nearest)
+
+    def features(self, distance: np.ndarray, faces: np.ndarray, nearest: np.ndarray) -> np.ndarray:
+        """What `at` gives, from signed distances (N,), and the faces (N,) and places (N, 3) of the nearest points."""
         corners = self.surface.faces[faces]
-        weights = igl.barycentric_coordinates(nearest, *(vertices[corner] for corner in corners.T))
-        distance = np.sqrt(squared) * np.where(self._contains(points), -1, 1)
+        weights = igl.barycentric_coordinates(nearest, *(self.surface.vertices.take(one, 0) for one in corners.T))
         features = np.c_[distance, interpolate(self.values, corners, np.nan_to_num(weights, nan=1 / 3))]
         features[:, NORMAL] = unit(features[:, NORMAL])
         return features.astype(np.float32)
@@ -55,12 +58,12 @@ class BodyQuery:
         return grid.transpose(3, 0, 1, 2)
 
     def places(self, points: np.ndarray) -> np.ndarray:
-        """World points (N, 3) as (N, 5) float32: x and y in the picture from -1 to 1, and view offsets from `middle`."""
+        """World points (N, 3) as (N, 5) float32: x and y in the picture from -1 to 1, view offsets from `middle`."""
         in_picture = self.camera.project(points) * 2 / self.camera.size - 1
         return np.c_[in_picture, (points - self.middle) @ self.camera.rotation.T].astype(np.float32)
 
     def _contains(self, points: np.ndarray) -> np.ndarray:
-        """Whether a ray from each point first meets the back of a face, which is ten times quicker than a winding number.
+        """Whether a ray from each point first meets the back of a face: ten times quicker than a winding number.
 
         Where a limb sinks into the trunk, a ray from inside may meet the limb's front, so such points try again.
         """
