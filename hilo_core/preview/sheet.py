@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from ..body.fit import Fit
 from .render import BACKDROP, Renderer
 from .views import close_ups, posed, turnaround
 
@@ -22,7 +23,7 @@ LINE = 20  # Pixels for a line of text.
 def sheet_row(avatar: "Avatar", name: str) -> np.ndarray:
     """Name and warnings, over the photo, three textured and three clay views, and close-ups; (H, WIDTH, 3) uint8."""
     pictures = [
-        np.asarray(ImageOps.pad(Image.fromarray(avatar.fit.person.image), PANEL, color=BACKDROP)),
+        _photo(avatar.fit),
         turnaround(posed(avatar.character), PANEL),
         turnaround(Renderer(avatar.surface), PANEL),
         close_ups(avatar.character, PANEL[1] // 2),
@@ -44,6 +45,15 @@ def contact_sheet(rows: Sequence[np.ndarray]) -> np.ndarray:
     """Rows (H, WIDTH, 3) one under another, shrunk if the sheet would be more than `TALLEST` pixels high."""
     factor = -(-sum(len(row) for row in rows) // TALLEST)
     return np.vstack([np.asarray(Image.fromarray(row).reduce(factor)) for row in rows])
+
+
+def _photo(fit: Fit) -> np.ndarray:
+    """The person's part of the photo, as a panel."""
+    image = Image.fromarray(fit.person.image)
+    left, top, right, bottom = Image.fromarray(fit.mask > 127).getbbox() or (0, 0, *image.size)
+    margin = max(right - left, bottom - top) // 20
+    part = image.crop((left - margin, top - margin, right + margin, bottom + margin))
+    return np.asarray(ImageOps.pad(part, PANEL, color=BACKDROP))
 
 
 def _lines(texts: Sequence[str]) -> list[str]:

@@ -37,5 +37,5 @@ def close_ups(character: Character, side: int) -> np.ndarray:
     span, size = 0.18 * renderer.surface.vertices[:, 1].max(), (side, side)
     eyes = (joints[JOINT["left_eye_smplhf"]] + joints[JOINT["right_eye_smplhf"]]) / 2
     faces = renderer.draw(looking_at(eyes, span, size)), renderer.draw(looking_at(eyes, span, size, 30), clay=True)
-    hands = [renderer.draw(looking_at(joints[JOINT[f"{name}_middle1"]], span, size, pitch=60)) for name in SIDES[::-1]]
+    hands = [renderer.draw(looking_at(joints[JOINT[f"{name}_middle1"]], span, size, pitch=60)) for name in SIDES]
     return np.vstack([np.hstack(faces), np.hstack(hands)])

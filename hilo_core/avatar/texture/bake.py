@@ -33,16 +33,15 @@ def bake(mesh: SkinnedMesh, uvs: np.ndarray, fit: Fit, dense: Surface, size: int
     stack = [layer for view in (fit, fit.back) if view for layer in layers(mesh, vertices, texels, view, size)]
     stack.sort(key=lambda layer: layer.borrowed)
     photos, materials, trust = _flattened(stack, texels, size)
-    plain, grain = split(vertices, texels, resized(photos, GRID), materials, trust)
+    plain, grain = split(vertices, texels, photos, materials, trust)
     gains = evening_gains(vertices, texels, plain, materials, trust)
     colours, materials = guess(vertices, texels, plain * texels.values(gains), materials, trust)
-    colours += carried(vertices, texels, replace(grain, image=grain.image * gains), trust, colours, materials)
-    colours *= strands(vertices, texels, materials)[:, None]
+    folds, weave = carried(vertices, texels, replace(grain, image=grain.image * gains), trust, colours, materials)
+    colours = (colours + folds) * strands(vertices, texels, materials)[:, None]
     colours = with_features(colours, trust, vertices, texels, fit.body)
 
-    guessed = texels.image((colours * (1 - trust[:, None]) + 0.5).clip(0, 255).astype(np.uint8))
-    factors = resized((gains * texels.image(trust)[..., None] * 128 + 0.5).clip(0, 255).astype(np.uint8), size)
-    colour = cv2.add(cv2.multiply(photos, factors, scale=1 / 128), resized(guessed, size))
+    colour = _blended(photos, gains, texels.image(colours), texels.image(trust)[..., None])
+    _add_weave(colour, texels.image((weave * (1 - trust[:, None, None])).round().astype(np.int16)))
     seen = np.max([layer.trust for layer in stack if not layer.borrowed], 0)
     return Textures(colour, resized(normal, size), resized(texels.image((255.5 - 255 * seen).astype(np.uint8)), size))
 
@@ -60,3 +59,20 @@ def _flattened(stack: list[Layer], texels: Texels, size: int) -> tuple[np.ndarra
         layer.paint(canvas, texels, shares)
         materials = np.where(shares > 0.5, layer.materials, materials)
     return resized(canvas, size), materials, trust
+
+
+def _blended(photos: np.ndarray, gains: np.ndarray, guesses: np.ndarray, trust: np.ndarray) -> np.ndarray:
+    """The evened photos where they are trusted and the guesses elsewhere, written over `photos` to save memory."""
+
+    def enlarged(image: np.ndarray) -> np.ndarray:
+        return resized((image + 0.5).clip(0, 255).astype(np.uint8), len(photos))
+
+    cv2.multiply(photos, enlarged(128 * gains * trust), photos, 1 / 128)
+    return cv2.add(photos, enlarged(guesses * (1 - trust)), photos)
+
+
+def _add_weave(colour: np.ndarray, weave: np.ndarray) -> None:
+    """Lighten and darken a square uint8 image by each texel's block of levels (S, S, Z, Z)."""
+    levels = resized(weave.swapaxes(1, 2).reshape(GRID * weave.shape[2], -1), len(colour))
+    for band, added in zip(np.array_split(colour, 16), np.array_split(levels, 16)):
+        cv2.add(band, cv2.merge([added] * 3), band, dtype=cv2.CV_8U)

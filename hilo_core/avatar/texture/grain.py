@@ -19,12 +19,13 @@ LEVEL = 0.04  # Metres along the trunk or a limb within which a tile is lined up
 
 def carried(
     vertices: Places, texels: Texels, grain: Grain, trust: np.ndarray, colours: np.ndarray, materials: np.ndarray
-) -> np.ndarray:
-    """Grain (N, 3) for every texel, out of the seen grain of its guessed colour (N, 3) and material (N,)."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Grain (N, 3) and weave (N, Z, Z) for every texel, from cloth of its guessed colour (N, 3) and material (N,)."""
     seen, (rows, columns) = (trust > SEEN) & (texels.areas > 0), np.nonzero(texels.mask)
     donors = np.flatnonzero(seen & (rows % 3 == 0) & (columns % 3 == 0) & (materials != SKIN) & (materials != HAIR))
+    total, weave = np.zeros_like(colours), np.zeros((len(colours), *grain.weave.shape[2:]), np.float32)
     if len(donors) < CHOICES:
-        return np.zeros_like(colours)
+        return total, weave
     usual = grain.usual[materials]
     odd = np.abs(np.maximum(np.log(texels.values(grain.strength) / usual), -0.4))
     covered = texels.values(cv2.blur((texels.image(seen) & texels.mask).astype(np.float32), (TILE, TILE)))
@@ -35,17 +36,18 @@ def carried(
     traits = np.c_[np.where(arm, 0.75 - np.abs(x), y) / LEVEL, 3 * arm, tones(colours), 10 * materials]
     tree = KDTree(np.c_[traits[donors], 4 * odd[donors], 4 * (1 - covered[donors])])
     random = np.random.default_rng(0)
-    total, weights = np.zeros_like(colours), np.zeros(len(colours), np.float32)
-    for shift in (0, TILE // 2):  # Two tilings, each of which covers the other's joins.
-        tiles, anchors, inward = _tiled(rows + shift, columns + shift, 2 * materials + arm)
+    # Two tilings, each of which covers the other's joins.
+    tilings = [_tiled(rows + shift, columns + shift, 2 * materials + arm) for shift in (0, TILE // 2)]
+    scale = (texels.within @ vertices.face() < 0.5) / sum(inward**3 for *_, inward in tilings)
+    for tiles, anchors, inward in tilings:
         choices = tree.query(np.c_[traits[anchors], np.zeros((len(anchors), 2))], CHOICES)[1]
         picks = donors[choices[np.arange(len(anchors)), random.integers(CHOICES, size=len(anchors))]]
         sources = _sources(texels, along, tiles, anchors, picks)
         copied = grain.image.reshape(-1, 3).take(sources, 0)
-        limit = np.minimum(1, (2 + usual / 10) * usual / size(copied))
-        total += (inward**3 * limit * ramp(grain.strength.take(sources) / usual, 5, 2.5))[:, None] * copied
-        weights += inward**3
-    return total * ((texels.within @ vertices.face() < 0.5) / weights)[:, None]
+        shares = scale * inward**3 * ramp(grain.strength.take(sources) / usual, 4, 2)
+        total += (shares / np.hypot(1, size(copied) / ((3 + usual / 5) * usual)))[:, None] * copied
+        weave += shares[:, None, None] * grain.weave.reshape(-1, *weave.shape[1:]).take(sources, 0)
+    return total, weave
 
 
 def strands(vertices: Places, texels: Texels, materials: np.ndarray) -> np.ndarray:

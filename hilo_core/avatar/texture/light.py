@@ -8,7 +8,8 @@ from .parts import BOTTOM, HEAD, SHOES, SKIN, TOP
 from .places import Places
 from .texels import Texels
 
-STRENGTH = 0.8  # The share of a difference in shade that is taken out.
+STRENGTH = (0.8, 0.5, 0.5)  # The share of a difference in each tone that is taken out.
+FACE_STRENGTH = (0.8, 0, 0)
 
 
 def evening_gains(
@@ -16,7 +17,7 @@ def evening_gains(
 ) -> np.ndarray:
     """An image (S, S, 3) of factors that bring colours (N, 3) towards the lit shade of their material (N,).
 
-    Cloth and the face change only in lightness, so they keep their hue and saturation. Hair keeps its shine.
+    They move towards colours that the material shows elsewhere, never towards grey. Hair keeps its shine.
     """
     weights, shifts, found = trust * texels.areas, np.zeros_like(plain), tones(plain)
     face = (materials == SKIN) & (texels.within @ vertices.parts[:, HEAD] > 0.5)
@@ -28,10 +29,10 @@ def evening_gains(
         shades = tones(palette)
         counts = np.bincount(entries, weights[own], len(palette)) * np.exp(shades[:, 0] / LIGHTNESS)
         # Bare limbs are of one colour, however they are lit. In cloth, only similar tones are one fabric.
-        metric, kept = ((0.4, 0.4, 0.4), (1, 0.7, 0.7)) if group is limbs else ((0.65, 1, 1), (1, 0, 0))
+        metric = (0.4, 0.4, 0.4) if group is limbs else (0.65, 1, 1)
         targets = _pulled(shades * metric, shades * metric, counts, shades)
         steps = _pulled(found[own] * metric, shades * metric, counts, targets) - found[own]
-        shifts[own] = np.clip(steps, -1.5, 1.5) * kept * STRENGTH @ TONES_TO_LOGS
+        shifts[own] = np.clip(steps, -1.5, 1.5) * (FACE_STRENGTH if group is face else STRENGTH) @ TONES_TO_LOGS
     # In the face only broad changes are made, as brows, lips and beards are not shadows.
     broad, fine = _smoothed(texels, shifts, trust * face, 6), _smoothed(texels, shifts, trust * ~face, 1.5)
     gains = np.exp(np.where(face[:, None], broad, fine))

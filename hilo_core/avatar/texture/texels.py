@@ -69,6 +69,8 @@ class Texels:
 
 def resized(image: np.ndarray, size: int) -> np.ndarray:
     """A square image with `size` pixels a side."""
+    if size == len(image):
+        return image
     return cv2.resize(image, (size, size), interpolation=cv2.INTER_AREA if size < len(image) else cv2.INTER_LINEAR)
 
 
