@@ -61,7 +61,7 @@ def guess(
     for zone in zones(vertices, samples, materials[seen][firsts]):
         members, voters = zone.members > 0.005, zone.liking > 0
         liked = (ballots * zone.liking[:, None])[voters]
-        for vote, metric in zip(votes, np.minimum(zone.metric, [[1], [0.1]])):
+        for vote, metric in zip(votes, np.minimum(zone.metric, np.array([[1], [0.1]]))):
             tally = _tally(vertices.points[members], samples.points[voters], liked, metric)
             tally[:, np.argmax(palette.materials == zone.material)] += LAST_RESORT_VOTE
             vote[members] += zone.members[members, None] * tally / tally.sum(1, keepdims=True)
