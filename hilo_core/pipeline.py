@@ -6,6 +6,7 @@ from pathlib import Path
 from .avatar.avatar import Avatar
 from .body.fit import Fit
 from .body.fitting import fit_body
+from .body.smplx_model import converted, read_smplx
 from .field.field import Field
 from .networks import load_networks
 from .photo.finding import find_person, load_finder
@@ -37,8 +38,13 @@ def build(fit: Fit, settings: Settings = Settings(), stages: Stages | None = Non
     stages = stages or Stages()
     with stages("models"):
         networks = load_networks(settings.weights, settings.device)
+        smplx = read_smplx(settings.smplx) if settings.smplx else None
     with stages("field"):
-        field = Field.of(fit, networks)
+        if smplx:
+            body = smplx.pose(converted(smplx, fit.params.pose, fit.body.surface))
+            field = Field(networks, fit.cues, body.surface, smplx.template)
+        else:
+            field = Field.of(fit, networks)
         surface = field.surface(settings.resolved.resolution)
     with stages("detail"):
         surface = finished_surface(surface, field, fit)

@@ -49,6 +49,7 @@ class Settings:
     texture_size: int | None = None  # None takes the quality's.
     rest: Rest = "T"
     engine: Engine | None = None
+    smplx: Path | None = None  # A licensed SMPL-X `.npz` model, to guide the field in place of the open body.
     weights: Path | None = None  # A folder to use in place of the weights that ship.
     device: Device = "auto"
 

@@ -40,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--texture-size", type=int, metavar="N", help="pixels, a power of two (default: by quality)")
     add("--rest", choices=CHOICES["rest"], help="the rest pose (default: T)")
     add("--engine", choices=CHOICES["engine"], help="its bone names, axes and scale (default: SMPL-X names)")
+    add("--smplx", type=Path, metavar="MODEL_FILE", help="a licensed SMPL-X .npz model to shape the clothes around")
     add("--weights", type=Path, metavar="FOLDER", help="your own trained weights")
     add("--device", choices=CHOICES["device"], help="default: auto")
     add("--report", type=Path, metavar="FILE.json", help="write the camera, joints, height, timings and warnings")
