@@ -29,7 +29,7 @@ def bake(mesh: SkinnedMesh, uvs: np.ndarray, fit: Fit, dense: Surface, size: int
     posed = Surface(skin(mesh.rest.vertices, mesh.weights, fit.body.transforms), mesh.rest.faces)
     normal = normal_map(posed, uvs, texels if size <= 4 * GRID else Texels.of(mesh.rest, uvs, 2 * GRID), dense)
 
-    vertices = Places(mesh.rest.vertices, part_weights(mesh.weights), fit.body.rest_joints)
+    vertices = Places(mesh.rest.vertices, part_weights(mesh.weights), fit.body)
     stack = [layer for view in (fit, fit.back) if view for layer in layers(mesh, vertices, texels, view, size)]
     stack.sort(key=lambda layer: layer.borrowed)
     photos, materials, trust = _flattened(stack, texels, size)
@@ -38,7 +38,7 @@ def bake(mesh: SkinnedMesh, uvs: np.ndarray, fit: Fit, dense: Surface, size: int
     colours, materials = guess(vertices, texels, plain * texels.values(gains), materials, trust)
     folds, weave = carried(vertices, texels, replace(grain, image=grain.image * gains), trust, colours, materials)
     colours = (colours + folds) * strands(vertices, texels, materials)[:, None]
-    colours = with_features(colours, trust, vertices, texels, fit.body)
+    colours = with_features(colours, trust, vertices, texels)
 
     colour = _blended(photos, gains, texels.image(colours), texels.image(trust)[..., None])
     _add_weave(colour, texels.image((weave * (1 - trust[:, None, None])).round().astype(np.int16)))

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from ...body.face import face_anchors
-from ...body.model import PosedBody
 from ...mesh import interpolate
 from .places import Places
 from .texels import Texels
@@ -17,11 +16,9 @@ _LIPS = (61, 40, 37, 0, 267, 270, 291, 321, 314, 17, 84, 91)
 _MOUTH = (61, 81, 13, 311, 291)
 
 
-def with_features(
-    colours: np.ndarray, trust: np.ndarray, vertices: Places, texels: Texels, body: PosedBody
-) -> np.ndarray:
+def with_features(colours: np.ndarray, trust: np.ndarray, vertices: Places, texels: Texels) -> np.ndarray:
     """Guessed colours (N, 3) with a face drawn on them, unless the texels' trust (N,) says that its eyes were seen."""
-    anchors = interpolate(body.rest_vertices, *face_anchors())
+    anchors = interpolate(vertices.body.rest_vertices, *face_anchors())
     corner, points = anchors.min(0), texels.within @ vertices.points
     within = (points > corner).all(1) & (points[:, :2] < anchors.max(0)[:2]).all(1)
     face = np.flatnonzero(within & (texels.within @ vertices.features() > 0.1))

@@ -51,7 +51,7 @@ def guess(
     weights = (trust.astype(float) ** 2 * texels.areas)[seen]
     pool = sparse.csr_matrix((weights, (cells, np.arange(len(seen)))), (len(firsts), len(seen)))
     middles = pool @ places / (pool @ np.ones((len(seen), 1)))
-    samples = Places(middles[:, :3], middles[:, 3:], vertices.joints)
+    samples = Places(middles[:, :3], middles[:, 3:], vertices.body)
     # Shine, skin and sky get into thin hair, and all are brighter than it is.
     dullness = np.where(palette.materials == HAIR, (60 / (palette.colours.mean(1) + 20)) ** 2, 1)
     ballots = pool @ np.diag(dullness)[entries]

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
+from ...body.model import PosedBody
 from ...body.skeleton import JOINT
 from ...surface.smoothing import ramp
 from .parts import ARM, HAND, HEAD
@@ -18,24 +20,30 @@ class Places:
 
     points: np.ndarray  # (N, 3)
     parts: np.ndarray  # (N, 6) as from `part_weights`.
-    joints: np.ndarray  # (55, 3) of the body.
+    body: PosedBody  # The bare body under the mesh.
 
     @property
     def from_eyes(self) -> np.ndarray:
         """Metres from the middle, above the eyes and in front of them, (3, N)."""
-        return (self.points - self.joints[JOINT["left_eye_smplhf"]] * (0, 1, 1)).T
+        return (self.points - self.body.rest_joints[JOINT["left_eye_smplhf"]] * (0, 1, 1)).T
 
     def above(self, joint: str) -> np.ndarray:
         """Higher than a joint."""
-        return ramp(self.points[:, 1] - self.joints[JOINT[joint], 1], -0.02, 0.02)
+        return ramp(self.points[:, 1] - self.body.rest_joints[JOINT[joint], 1], -0.02, 0.02)
 
     def behind(self) -> np.ndarray:
         """On the back of the trunk."""
-        return ramp(self.points[:, 2] - self.joints[JOINT["left_shoulder"], 2], 0.03, -0.03)
+        return ramp(self.points[:, 2] - self.body.rest_joints[JOINT["left_shoulder"], 2], 0.03, -0.03)
 
     def middle(self) -> np.ndarray:
         """Away from the flanks, where prints, ties and open jackets are."""
         return ramp(np.abs(self.points[:, 0]), 0.125, 0.065)
+
+    def clothed(self) -> np.ndarray:
+        """Where the lower body is never bare: round the hips, and far from the legs, as on a skirt's underside."""
+        hip, body = self.body.rest_joints[JOINT["left_hip"], 1], self.body.rest_vertices
+        gaps, _ = KDTree(body[body[:, 1] < hip]).query(self.points, distance_upper_bound=0.06)
+        return np.maximum(ramp(self.points[:, 1] - hip, -0.17, -0.13), ramp(gaps, 0.035, 0.055))
 
     def scalp(self, length: float = 0.0) -> np.ndarray:
         """Under hair that hangs to `length` metres below the eyes."""

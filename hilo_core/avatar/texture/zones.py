@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...body.skeleton import JOINT
-from ...surface.smoothing import ramp
 from .parts import BOTTOM, HAIR, SHOES, SKIN, TOP
 from .places import Places
 
@@ -42,7 +40,7 @@ def zones(vertices: Places, samples: Places, materials: np.ndarray) -> list[Zone
     column = np.maximum(1 - scalp - face - arms - hands - feet, 0)
     lower, neck = column * (1 - vertices.above("pelvis")), column * vertices.above("neck")
     upper, back = column - lower - neck, vertices.behind()
-    hips = lower * ramp(vertices.points[:, 1] - vertices.joints[JOINT["left_hip"], 1], -0.17, -0.13)
+    clothed = lower * vertices.clothed()
     upright = (RING, 0, 1, RING)
     return [
         Zone(scalp, np.select([locks, samples.scalp() > 0.5, skin], [1, 1e-3, 1e-7]), (0.03, 0.03, 0.15, 0.03), HAIR),
@@ -58,8 +56,8 @@ def zones(vertices: Places, samples: Places, materials: np.ndarray) -> list[Zone
         Zone(neck, np.select([arm | hand | hair, in_face], [0, 0.2 * skin], 1), upright, SKIN),
         Zone(upper * (1 - back), cloth * (1 - piece * samples.behind()), (0.3, 0, 1, RING), TOP),
         Zone(upper * back, cloth * (1 - piece * (1 - samples.behind())), upright, TOP),
-        Zone(hips, legwear * np.where(skin, 1e-6, 1), upright, BOTTOM),  # Nobody is undressed by a guess.
-        Zone(lower - hips, legwear, upright, BOTTOM),
+        Zone(clothed, legwear * np.where(skin, 1e-6, 1), upright, BOTTOM),  # Nobody is undressed by a guess.
+        Zone(lower - clothed, legwear, upright, BOTTOM),
         Zone(feet, np.select([shoes, foot, leg], [1, 0.3, 1e-5]), (0.1, 0, 1, 0.3), SHOES),
     ]
 
