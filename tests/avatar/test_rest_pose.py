@@ -99,3 +99,10 @@ def test_a_body_that_is_centimetres_off_still_gives_a_clean_mesh():
     assert is_closed_manifold(mesh.rest)
     assert distances(mesh.rest.vertices, Surface(fit.body.rest_vertices, fit.model.faces)).max() < 0.06
     assert distances(dense.vertices, mesh.posed(fit.body.transforms)).mean() < 0.004
+
+
+def test_the_example_photo_deforms_well(example_avatar):
+    assert is_closed_manifold(example_avatar.character.lods[0].rest)
+    figures = measure(example_avatar.character, example_avatar.surface)
+    assert figures.growth_outside_skirt_cm < 10
+    assert figures.chamfer_mm < 8  # Draft quality.

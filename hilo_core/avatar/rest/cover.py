@@ -17,7 +17,8 @@ from .skirt import Fork
 
 _GAP = 0.03  # Metres: an edge between two parts that would grow by this much is a weld.
 _CUFF = 0.01  # Metres past the wrist, where the body's own hand takes over.
-_BY_HAND = 0.02
+_SLIT = 0.05  # Metres above the ankles. Below that a skirt is slit, or it would tie the feet together.
+_BY_HAND = 0.02  # Metres.
 _BLUR = 0.008  # Metres over which weights are blurred on the skin. It grows with the distance from the skin.
 _SKIRT_BLUR = 0.08
 
@@ -45,25 +46,29 @@ def unposed_cover(clothed: RayCaster, body: PosedBody, weights: np.ndarray, fork
 
     bare_leg = (rough[:, 1] < fork.height - 0.04) & (distances < 0.035)
     in_skirt = fork.skirt & ~IS_ARM[parts] & ~bare_leg & (anchors[:, 1] < 0)
-    start, end = surface.faces.ravel(), surface.faces[:, [1, 2, 0]].ravel()
-    across = (parts[start] != parts[end]) & ~(
-        (in_skirt[start] | in_skirt[end]) & ~IS_ARM[parts[start]] & ~IS_ARM[parts[end]]
-    )
-    start, end = start[across], end[across]
-    posed, unposed = (np.linalg.norm(points[start] - points[end], axis=1) for points in (surface.vertices, rough))
-    welded = np.isin(np.arange(len(parts)), start[unposed - posed > _GAP])
-    sound = ~grown(surface, welded | _by_a_hand(surface.vertices, anchors, body))
+    whole = in_skirt & (rough[:, 1] > body.rest_joints[JOINT["left_ankle"], 1] + _SLIT)
+    sound = ~grown(surface, _welded(surface, rough, parts, whole) | _by_a_hand(surface.vertices, anchors, body))
     sound &= past_wrist(anchors, body) < _CUFF
     faces = surface.faces[~touching(surface, ~sound)]
 
     blur = _BLUR + 0.7 * distances + _SKIRT_BLUR * in_skirt * ramp(anchors[:, 1], 0, -0.2)
-    spacing = np.median(posed) if len(posed) else 0.01
+    area = np.linalg.norm(surface.area_vectors, axis=1).sum() / len(parts)
     used = np.flatnonzero(bound[sound].any(0))
-    smooth = diffused(Surface(rough, faces).neighbours(), np.c_[anchors, bound[:, used]], 1.5 * (spacing / blur) ** 2)
+    smooth = diffused(Surface(rough, faces).neighbours(), np.c_[anchors, bound[:, used]], 2 * area / blur**2)
     bound = np.zeros_like(bound)
     bound[:, used] = smooth[:, 3:]
     vertices = _unposed(surface.vertices, smooth[:, :3], bound, body)
     return Cover(vertices + fork.spread(vertices[:, 1], leg_sides(bound)), faces, sound, parts, bound)
+
+
+def _welded(surface: Surface, unposed: np.ndarray, parts: np.ndarray, skirt: np.ndarray) -> np.ndarray:
+    """Which vertices (N,) have a neighbour in another part that leaves them at rest. Only arms part from a skirt."""
+    start, end = surface.faces.ravel(), surface.faces[:, [1, 2, 0]].ravel()
+    at_arm = IS_ARM[parts[start]] | IS_ARM[parts[end]]
+    across = (parts[start] != parts[end]) & (at_arm | ~(skirt[start] | skirt[end]))
+    start, end = start[across], end[across]
+    before, after = (np.linalg.norm(points[start] - points[end], axis=1) for points in (surface.vertices, unposed))
+    return np.isin(np.arange(len(parts)), start[after - before > _GAP])
 
 
 def _by_a_hand(points: np.ndarray, anchors: np.ndarray, body: PosedBody) -> np.ndarray:

@@ -38,14 +38,15 @@ def eased(mesh: SkinnedMesh, joints: np.ndarray, fork: Fork) -> np.ndarray:
     change = pick[edges.row] - pick[edges.col]
     on_leg = ramp(np.abs(points[:, 0]), 0.06, 0.1) * ramp(points[:, 1], fork.height, fork.height - 0.05)
     on_foot = ramp(points[:, 1] - joints[JOINT["left_ankle"], 1], 0.08, 0.03)
-    share_out = (sparse.diags(0.15 * (1 - np.maximum(on_leg, on_foot))) @ change.T).tocsr().astype(np.float32)
+    share_out = (sparse.diags(0.15 * (1 - np.maximum(on_leg, on_foot))) @ change.T).tocsc().astype(np.float32)
 
     levers = (_levers(points[edges.row], points[edges.col], joints) / _MOST_STRAIN).astype(np.float32)
     values = weights[np.ix_(near, used)]
     for _ in range(_ROUNDS):
-        steps = change @ values
-        excess = np.maximum((np.abs(steps @ _LIMBS[used]) * levers).max(1, keepdims=True), 1)
-        values -= share_out @ (steps * np.minimum(2 - 2 / excess, 1))
+        excess = (np.abs(change @ (values @ _LIMBS[used])) * levers).T.copy().max(0)
+        over = np.flatnonzero(excess > 1)
+        steps = values[edges.row[over]] - values[edges.col[over]]
+        values -= share_out[:, over] @ (steps * np.minimum(2 - 2 / excess[over, None], 1))
     weights[np.ix_(near, used)] = np.maximum(values, 0)
     return weights / weights.sum(1, keepdims=True)
 

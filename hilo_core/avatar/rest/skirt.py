@@ -49,9 +49,9 @@ def find_fork(clothed: RayCaster, body: PosedBody) -> Fork:
     corners = rest[body.surface.faces]
     low, high = corners[..., 1].min(1), corners[..., 1].max(1)
     bare = np.array([np.ptp(corners[(low <= height) & (height <= high), :, 2]) for height in heights])
+    spanned = ((between > _LOOSE * legs) & (between > bare + _EASE)) | ((between > _TIGHT * legs) & (legs > 0))
     apart = np.linalg.norm(left - right, axis=1) > 0.7 * bare  # Legs that the fit has merged leave no groove either.
-    spanned = ((between > _LOOSE * legs) & (between > bare + _EASE)) | ((between > _TIGHT * legs) & (legs > 0) & apart)
-    length = _STEP * np.r_[0, np.cumsum(np.where(spanned, 1, -1))].argmax()  # A fold or two does not end a skirt.
+    length = _STEP * np.r_[0, np.cumsum(np.where(spanned, apart, -1))].argmax()  # A fold or two does not end a skirt.
     return Fork(crotch - length, True) if length >= _SHORTEST else Fork(crotch, False)
 
 
