@@ -1,33 +1,45 @@
 """The training loop of all three networks. It needs torch and numpy alone."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hilo_core.devices import fast_math, pick_device
+from hilo_core.devices import fast_math
 from hilo_core.errors import HiloError
-from hilo_core.files import whole_file
 
+from .checkpoint import Progress, load_checkpoint, save_checkpoint
+from .journal import Journal
 from .muon import Muon
+from .peers import Peers, join_peers
 from .records import Record
 
 Batch = dict[str, Tensor]
-CHECKPOINT_VERSION = 1
+_EARLY_REVIEWS = (10, 20, 50, 100, 200, 500, 1000)  # Steps. There is also one after each tenth of the run.
 
 
 @dataclass(frozen=True)
 class Schedule:
     steps: int
-    batch: int = 8
-    rate: float = 2e-3  # It holds for half the steps, and then falls linearly to zero.
+    batch: int = 8  # Over all processes.
+    rate: float = 2e-3
     weight_decay: float = 0.05
     seed: int = 0
     device: str = "auto"
+    optimiser: Literal["muon", "rmsprop"] = "muon"
+    drops: tuple[float, ...] = ()  # Shares of the run after which the rate falls to a tenth.
+    save_seconds: float = 60.0
+
+    def rate_at(self, step: int) -> float:
+        """Without `drops`, the rate warms up, holds for half the steps, and then falls linearly to zero."""
+        if self.drops:
+            return self.rate * 0.1 ** sum(step >= share * self.steps for share in self.drops)
+        return self.rate * min((step + 1) / 30, 1, 2 * (1 - step / self.steps))
 
 
 @dataclass(frozen=True)
@@ -37,39 +49,47 @@ class Task:
     networks: nn.ModuleDict
     load: Callable[[Path, np.random.Generator], Record]
     losses: Callable[[Batch, float], dict[str, Tensor]]  # Of a batch and the share of the run done. They are summed.
+    review: Callable[[Batch, float], dict[str, Tensor]] | None = None  # Likewise, scores and pictures (3, H, W).
 
 
-def train(task: Task, records: Path, checkpoint: Path, schedule: Schedule) -> list[float]:
+def train(
+    task: Task, records: Path, checkpoint: Path, schedule: Schedule, validation: Sequence[Path] = ()
+) -> list[float]:
     """Train on a folder of records, which may still be growing, and resume from `checkpoint` if it exists.
 
-    Returns the loss of each step that this call made.
+    Reviews look at `validation`, or else at the first few records. Returns the loss of each step that this call made.
     """
-    device = pick_device(schedule.device)
-    network = task.networks.to(device).train()
+    peers = join_peers(schedule.device)
+    if schedule.batch % peers.count:
+        raise HiloError(f"A batch of {schedule.batch} cannot be shared equally among {peers.count} processes.")
+    network = task.networks.to(peers.device).train()
     optimisers = _optimisers(network, schedule)
-    start = _resume(checkpoint, network, optimisers) if checkpoint.exists() else 0
-    history, recent, reported = [], [], time.monotonic()
+    progress = load_checkpoint(checkpoint, network, optimisers) if checkpoint.exists() else Progress()
+    start, saved = progress.step, time.monotonic()
+    if start >= schedule.steps:
+        return []
+    _check_in_step(peers, start, checkpoint)
+    paths, history = _listed(records), []
+    journal = None if peers.rank else Journal(checkpoint.parent / "curves" / checkpoint.stem, start, schedule.steps)
+    reviews = {*_EARLY_REVIEWS, *(schedule.steps * tenth // 10 for tenth in range(1, 11))}
     for step in range(start, schedule.steps):
-        if step == start or step % 100 == 0:
-            paths = sorted(records.glob("*.npz"))
-        random = np.random.default_rng([schedule.seed, step])
-        batch = collate([task.load(paths[i], random) for i in random.integers(len(paths), size=schedule.batch)], device)
-        with fast_math(device):
-            losses = task.losses(batch, (step + 1) / schedule.steps)
-        total = torch.stack(list(losses.values())).sum()
-        total.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 5.0)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = schedule.rate * min((step + 1) / 30, 1, 2 * (1 - step / schedule.steps))
-            optimiser.step()
-            optimiser.zero_grad()
-        history.append(total.item())
-        recent.append([loss.item() for loss in losses.values()])
-        if time.monotonic() - reported > 60 or step + 1 == schedule.steps:
-            means = "  ".join(f"{name} {mean:.4f}" for name, mean in zip(losses, np.mean(recent, 0)))
-            print(f"step {step + 1}/{schedule.steps}  {means}", flush=True)
-            _save(checkpoint, step + 1, network, optimisers)
-            recent, reported = [], time.monotonic()
+        if step % 100 == 0:
+            paths = _listed(records)
+        losses = _step(task, optimisers, _draw(task, paths, schedule, step, peers), schedule, step, peers)
+        history.append(sum(losses.values()))
+        progress.step = done = step + 1
+        if journal is None:
+            continue
+        journal.add(done, losses)
+        if task.review and done in reviews:
+            progress.curve[done], pictures = _review(task, validation or paths[:4], done / schedule.steps, peers.device)
+            journal.review(done, progress.curve[done], pictures)
+        if time.monotonic() - saved > schedule.save_seconds or done == schedule.steps:
+            save_checkpoint(checkpoint, progress, network, optimisers)
+            journal.report(done)
+            saved = time.monotonic()
+    if journal:
+        journal.close()
     return history
 
 
@@ -77,7 +97,63 @@ def collate(records: list[Record], device: torch.device) -> Batch:
     return {name: torch.from_numpy(np.stack([record[name] for record in records])).to(device) for name in records[0]}
 
 
+def _listed(records: Path) -> list[Path]:
+    if paths := sorted(records.glob("*.npz")):
+        return paths
+    raise HiloError(f"There are no records in {records}; generate and prepare them first.")
+
+
+def _check_in_step(peers: Peers, start: int, checkpoint: Path) -> None:
+    """Only the first process writes the checkpoint, so on another machine it could be missing or old."""
+    if peers.count > 1:
+        peers.average([mean := torch.tensor(start, dtype=torch.float64, device=peers.device)])
+        if mean != start:
+            raise HiloError(f"The machines do not all see the same {checkpoint}; give them one shared run folder.")
+
+
+def _draw(task: Task, paths: list[Path], schedule: Schedule, step: int, peers: Peers) -> Batch:
+    """This process's share of a step's batch. Each place in it has its own seed, so that no state need be kept."""
+    randoms = [np.random.default_rng([schedule.seed, step, slot]) for slot in range(schedule.batch)]
+    mine = randoms[peers.rank :: peers.count]
+    records = [task.load(paths[random.integers(len(paths))], random) for random in mine]
+    torch.manual_seed(mine[0].integers(2**31))
+    return collate(records, peers.device)
+
+
+def _step(
+    task: Task, optimisers: list[torch.optim.Optimizer], batch: Batch, schedule: Schedule, step: int, peers: Peers
+) -> dict[str, float]:
+    with fast_math(peers.device):
+        losses = task.losses(batch, (step + 1) / schedule.steps)
+    stacked = torch.stack(list(losses.values()))
+    stacked.sum().backward()
+    peers.average([stacked.detach(), *(p.grad for p in task.networks.parameters() if p.grad is not None)])
+    nn.utils.clip_grad_norm_(task.networks.parameters(), 5.0)
+    for optimiser in optimisers:
+        optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
+        optimiser.step()
+        optimiser.zero_grad()
+    return dict(zip(losses, stacked.tolist()))
+
+
+@torch.no_grad()
+def _review(
+    task: Task, paths: Sequence[Path], share: float, device: torch.device
+) -> tuple[dict[str, float], dict[str, Tensor]]:
+    """The mean scores over some records, and the first one's pictures."""
+    assert task.review
+    task.networks.eval()
+    with fast_math(device):
+        found = [task.review(collate([task.load(path, np.random.default_rng(0))], device), share) for path in paths]
+    task.networks.train()
+    pictures = {name: value for name, value in found[0].items() if value.ndim}
+    scores = {name: float(np.mean([one[name].item() for one in found])) for name in found[0] if name not in pictures}
+    return scores, pictures
+
+
 def _optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
+    if schedule.optimiser == "rmsprop":
+        return [torch.optim.RMSprop(network.parameters(), schedule.rate, weight_decay=schedule.weight_decay)]
     matrices = {
         name: p for name, p in network.named_parameters() if name.endswith("weight") and p.ndim > 1 and len(p) > 20
     }
@@ -86,26 +162,3 @@ def _optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Opti
         Muon(matrices.values(), schedule.rate, schedule.weight_decay),
         torch.optim.AdamW(others, schedule.rate, (0.9, 0.98), weight_decay=0.0),
     ]
-
-
-def _save(path: Path, step: int, network: nn.Module, optimisers: list[torch.optim.Optimizer]) -> None:
-    states = [optimiser.state_dict() for optimiser in optimisers]
-    with whole_file(path) as draft:
-        torch.save(
-            {"version": CHECKPOINT_VERSION, "step": step, "network": network.state_dict(), "optimisers": states}, draft
-        )
-
-
-def _read(path: Path) -> dict:
-    saved = torch.load(path, "cpu", weights_only=True)
-    if saved["version"] != CHECKPOINT_VERSION:
-        raise HiloError(f"{path} has format version {saved['version']}, not {CHECKPOINT_VERSION}.")
-    return saved
-
-
-def _resume(path: Path, network: nn.Module, optimisers: list[torch.optim.Optimizer]) -> int:
-    saved = _read(path)
-    network.load_state_dict(saved["network"])
-    for optimiser, state in zip(optimisers, saved["optimisers"]):
-        optimiser.load_state_dict(state)
-    return saved["step"]

@@ -17,7 +17,7 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            for weight in group["params"]:
+            for weight in (weight for weight in group["params"] if weight.grad is not None):
                 momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
                 update = weight.grad.lerp(momentum.lerp_(weight.grad, 0.08), 0.92).flatten(1)
                 step = _orthogonal(update).reshape(weight.shape)

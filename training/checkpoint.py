@@ -1,0 +1,40 @@
+"""All that a run needs to go on after a kill, in one file that is replaced whole."""
+
+import pickle
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+from torch import nn
+from torch.optim import Optimizer
+
+from hilo_core.errors import HiloError
+from hilo_core.files import whole_file
+
+VERSION = 1
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    curve: dict[int, dict[str, float]] = field(default_factory=dict)  # The scores of each review, by step.
+
+
+def save_checkpoint(path: Path, progress: Progress, network: nn.Module, optimisers: list[Optimizer]) -> None:
+    states = {"network": network.state_dict(), "optimisers": [optimiser.state_dict() for optimiser in optimisers]}
+    with whole_file(path) as draft:
+        torch.save({"version": VERSION} | vars(progress) | states, draft)
+
+
+def load_checkpoint(path: Path, network: nn.Module, optimisers: list[Optimizer]) -> Progress:
+    """Restore the network and any optimisers that are given."""
+    try:
+        saved = torch.load(path, "cpu", weights_only=True)
+        if saved["version"] != VERSION:
+            raise HiloError(f"{path} has format version {saved['version']}, not {VERSION}.")
+        network.load_state_dict(saved["network"])
+        for optimiser, state in zip(optimisers, saved["optimisers"]):
+            optimiser.load_state_dict(state)
+    except (OSError, EOFError, pickle.UnpicklingError, RuntimeError, KeyError, ValueError) as error:
+        raise HiloError(f"{path} is damaged, or is the checkpoint of another network; move it away.") from error
+    return Progress(saved["step"], saved.get("curve", {}))
