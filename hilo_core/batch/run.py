@@ -162,7 +162,7 @@ class _Runner:
         return record.people if record else 1
 
     def _fail(self, photo: Path, error: HiloError) -> None:
-        self.failures.append((photo.name, str(error)))
+        self.failures.append((photo.name, str(error).removeprefix(f"{photo.name}: ")))
         self.warn(str(error) if photo.name in str(error) else f"{photo.name}: {error}")
 
     def _refuse_existing(self, *paths: Path | None) -> None:
