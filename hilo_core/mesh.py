@@ -31,9 +31,8 @@ class Surface:
 
     def neighbours(self) -> sparse.csr_matrix:
         """The symmetric (V, V) matrix with a 1 for each edge."""
-        start, end = self.faces.ravel(), self.faces[:, [1, 2, 0]].ravel()
-        shape = (len(self.vertices),) * 2
-        edges = sparse.csr_matrix((np.ones(2 * len(start)), (np.r_[start, end], np.r_[end, start])), shape)
+        edges = self._sides()
+        edges = edges + edges.T
         edges.data[:] = 1
         return edges
 
@@ -53,7 +52,7 @@ class Surface:
 
     def largest_part(self) -> "Surface":
         """The connected part with the most vertices."""
-        _, part = connected_components(self.neighbours(), directed=False)
+        _, part = connected_components(self._sides(), directed=False)
         return self.subset(part[self.faces[:, 0]] == np.bincount(part).argmax())
 
     def sample(self, count: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -61,6 +60,12 @@ class Surface:
         areas = np.linalg.norm(self.area_vectors, axis=1)
         faces = random.choice(len(areas), count, p=areas / areas.sum())
         return interpolate(self.vertices, self.faces[faces], random.dirichlet(np.ones(3), count)), faces
+
+    def _sides(self) -> sparse.csr_matrix:
+        """The (V, V) matrix that counts the faces' sides from each vertex to the next."""
+        faces = self.faces.astype(np.int32)
+        ends = (faces.ravel(), faces[:, [1, 2, 0]].ravel())
+        return sparse.csr_matrix((np.ones(faces.size), ends), (len(self.vertices),) * 2)
 
 
 def interpolate(values: np.ndarray, corners: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from .avatar.avatar import Avatar
 from .body.fit import Fit
 from .body.fitting import fit_body
 from .body.smplx_model import converted, read_smplx
+from .devices import memory_advice
 from .field.field import Field
 from .networks import load_networks
 from .photo.finding import find_person, load_finder
@@ -15,6 +16,7 @@ from .stages import Stages
 from .surface.finish import finished_surface
 
 
+@memory_advice()
 def fit(photo: Path | str, settings: Settings = Settings(), stages: Stages | None = None) -> Fit:
     """Find the chosen person in a photo, and fit the body and the camera to them."""
     stages = stages or Stages()
@@ -33,6 +35,7 @@ def fit(photo: Path | str, settings: Settings = Settings(), stages: Stages | Non
         return replace(front, back=fit_body(from_behind, networks.cues(from_behind), front.params))
 
 
+@memory_advice()
 def build(fit: Fit, settings: Settings = Settings(), stages: Stages | None = None) -> Avatar:
     """Make the clothed surface around a fitted body. The rig and textures follow when they are first used."""
     stages = stages or Stages()

@@ -6,13 +6,13 @@ import torch
 from torch import Tensor
 
 
-def band_weights(bands: int, beta: float) -> Tensor:
+def band_weights(bands: int, beta: float, device: torch.device | None = None) -> Tensor:
     """Each band's weight (bands,). Band k opens along half a cosine as `beta` goes from k to k + 1."""
-    return (1 - torch.cos(math.pi * (beta - torch.arange(bands)).clamp(0, 1))) / 2
+    return (1 - torch.cos(math.pi * (beta - torch.arange(bands, device=device)).clamp(0, 1))) / 2
 
 
 def encode_distance(distance: Tensor, bands: int, beta: float) -> Tensor:
     """Distances (..., 1) in float32 as themselves, their weighted sines and their cosines, (..., 1 + 2 * bands)."""
     angles = distance * (math.pi * 2.0 ** torch.arange(bands, device=distance.device))
-    weights = band_weights(bands, beta).to(distance.device)
+    weights = band_weights(bands, beta, distance.device)
     return torch.cat([distance, weights * angles.sin(), weights * angles.cos()], -1)

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 import torch
 import trimesh
+from scipy.spatial import cKDTree
 
 from hilo_core.camera import Camera
 from hilo_core.field.body_query import BodyQuery
 from hilo_core.field.extraction import extract_surface
 from hilo_core.mesh import Surface, join
-from training.evaluation.metrics import chamfer
 
 CAMERA = Camera((64, 64), 80.0, (32, 32), position=np.array([0, 0, 3.0]))
 LOWER, UPPER = np.array([-0.8, -0.8, -0.3]), np.array([0.8, 0.8, 0.3])
@@ -74,7 +74,9 @@ def test_coarse_to_fine_matches_a_dense_grid_with_few_queries():
     step = 1.6 / 256
     grid = torch.cartesian_prod(*(low + step * torch.arange(count) for low, count in zip(LOWER, (257, 257, 97))))
     vertices, faces = mcubes.marching_cubes(rippled(grid).reshape(257, 257, 97).numpy(), 0)
-    assert chamfer(surface, Surface(LOWER + step * vertices, faces.astype(int))) < 0.002
+    vertices = Surface(vertices, faces.astype(int)).largest_part().vertices  # Loose specks may be missed.
+    assert cKDTree(surface.vertices).query(LOWER + step * vertices)[0].max() < 5e-4
+    assert len(surface.largest_part().vertices) == pytest.approx(len(vertices), rel=0.01)
     assert queries < len(grid) / 10
 
 
