@@ -76,7 +76,8 @@ def resized(image: np.ndarray, size: int) -> np.ndarray:
 
 def sampled(image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
     """Bilinear samples (h, w, C) of an image (H, W, C) at pixels (h, w, 2) float32. Beyond it, its border repeats."""
-    return cv2.remap(image, pixels - np.float32(0.5), np.empty(0), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    centred = pixels - np.float32(0.5)
+    return cv2.remap(image, centred, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
 
 
 def _owners(places: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
