@@ -45,8 +45,7 @@ def with_face(body: PosedBody, person: Person) -> PosedBody:
         return body
     scale = np.clip(np.linalg.norm(seen - seen.mean(0)) / np.linalg.norm(anchors - middle), *_SIZES)
 
-    share = model.weights[:, MOVES[JOINT["head"]]].sum(1)
-    head = np.flatnonzero(share)
+    head, share = _head()
     placed = scale * (body.surface.vertices - middle) @ turn.T + seen.mean(0)
     anchors = interpolate(placed, *face_anchors())
     misses = origins + rays * np.einsum("ni,ni->n", anchors - origins, rays)[:, None] - anchors
@@ -55,10 +54,10 @@ def with_face(body: PosedBody, person: Person) -> PosedBody:
     errors = (0.0015 + pixel) / np.clip(facing + 0.3, 0.05, 1)  # The far side's landmarks are guesses.
     to_world = turn @ body.transforms[JOINT["head"], :, :3]
     seen_axes = camera.aimed(rays.mean(0)).rotation[:2]
-    placed[head] += _warp(head, misses @ seen_axes.T, errors, seen_axes @ to_world) @ to_world.T
+    placed[head] += _warp(misses @ seen_axes.T, errors, seen_axes @ to_world) @ to_world.T
 
     vertices, rest = body.surface.vertices.copy(), body.rest_vertices.copy()
-    vertices[head] += share[head, None] * (placed[head] - vertices[head])
+    vertices[head] += share[:, None] * (placed[head] - vertices[head])
     rest[head] = unskin(vertices[head], model.weights[head], body.transforms)
     return replace(body, surface=Surface(vertices, model.faces), rest_vertices=rest)
 
@@ -68,26 +67,34 @@ def _labels() -> dict[str, np.ndarray]:
     return load_file(ANCHORS_FILE)
 
 
-def _warp(vertices: np.ndarray, misses: np.ndarray, errors: np.ndarray, seen_axes: np.ndarray) -> np.ndarray:
-    """Smooth moves (N, 3) of the vertices (N,) in the model frame, by Gaussian process regression.
+@cache
+def _head() -> tuple[np.ndarray, np.ndarray]:
+    """The vertices (N,) that move with the head, and how fully (N,)."""
+    share = open_body().weights[:, MOVES[JOINT["head"]]].sum(1)
+    return np.flatnonzero(share), share[share > 0]
+
+
+def _warp(misses: np.ndarray, errors: np.ndarray, seen_axes: np.ndarray) -> np.ndarray:
+    """Smooth moves (N, 3) of the head's vertices in the model frame, by Gaussian process regression.
 
     The anchors' `misses` (468, 2) are known only along the picture's two `seen_axes` (2, 3). Faces are nearly
     symmetric, so a face seen from one side does not come out crooked from the front.
     """
-    # A fourth coordinate that jumps between the lips lets them part, although they touch.
-    places = np.c_[open_body().template, 0.03 * _labels()["jaw"]]
-    anchors = interpolate(places, *face_anchors())
-    sideways, others = _covariances(anchors, anchors)
+    (sideways, head_sideways), (others, head_others) = (np.split(part, [len(misses)]) for part in _covariances())
     system = np.kron(np.outer(seen_axes[:, 0], seen_axes[:, 0]), sideways - others) + np.kron(np.eye(2), others)
     system[np.diag_indices_from(system)] += np.tile(errors**2, 2)
     pulls = cho_solve(cho_factor(system, check_finite=False), misses.T.ravel()).reshape(2, -1).T @ seen_axes
-    sideways, others = _covariances(places[vertices], anchors)
-    return np.c_[sideways @ pulls[:, 0].astype(np.float32), others @ pulls[:, 1:].astype(np.float32)]
+    return np.c_[head_sideways @ pulls[:, 0].astype(np.float32), head_others @ pulls[:, 1:].astype(np.float32)]
 
 
-def _covariances(places: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How moves at places (N, 4) and at anchors (A, 4) go together, (N, A): along X, and along Y or Z."""
-    squared = cdist(places, np.r_[anchors, anchors * (-1, 1, 1, 1)], "sqeuclidean").astype(np.float32)
-    both = sum(size**2 * np.exp(np.maximum(squared * (-0.5 / width**2), -30)) for width, size in _WARPS)
+@cache
+def _covariances() -> tuple[np.ndarray, np.ndarray]:
+    """How moves of the anchors and then of the head go with the anchors', (468 + N, 468): in X, and in Y or Z."""
+    # A fourth coordinate that jumps between the lips lets them part, although they touch.
+    places = np.c_[open_body().template, 0.03 * _labels()["jaw"]]
+    anchors = interpolate(places, *face_anchors())
+    squared = cdist(np.r_[anchors, places[_head()[0]]], np.r_[anchors, anchors * (-1, 1, 1, 1)], "sqeuclidean")
+    exponents = -0.5 * squared.astype(np.float32)
+    both = np.sum([size**2 * np.exp(np.maximum(exponents / width**2, -30)) for width, size in _WARPS], 0)
     direct, mirrored = np.hsplit(both, 2)
     return direct - _SYMMETRY * mirrored, direct + _SYMMETRY * mirrored

@@ -1,6 +1,5 @@
 """From the field's smooth surface to the finished one."""
 
-from ..body.face import with_face
 from ..body.fit import Fit
 from ..field.field import Field
 from ..mesh import Surface
@@ -10,4 +9,4 @@ from .graft import grafted
 
 def finished_surface(surface: Surface, field: Field, fit: Fit) -> Surface:
     """Add folds, hands and a face to the field's marching-cubes mesh. The result is one closed surface too."""
-    return grafted(with_folds(surface, field.maps), with_face(fit.body, fit.person), fit.cues)
+    return grafted(with_folds(surface, field.maps), fit.body_with_face, fit.cues)

@@ -23,10 +23,10 @@ def grafted(surface: Surface, body: PosedBody, cues: Cues | None = None) -> Surf
     surface, head = meet_at_face(without_mittens(surface, body), body, cues)
     parts = [surface, head, *body_hands(body)]
     mesh = Manifold.batch_boolean([_solid(part) for part in parts], OpType.Add).to_mesh64()
-    union = Surface(np.array(mesh.vert_properties), np.array(mesh.tri_verts, np.int64))
+    union = Surface(np.array(mesh.vert_properties), np.array(mesh.tri_verts, np.int64)).largest_part()
     # The union copies the vertices that it keeps, bit for bit, and makes new ones where two parts meet.
     seam = ~np.isin(union.vertices.sum(1), join(parts).vertices.sum(1))
-    return blended(union, seam & _flat(union, seam)).largest_part()
+    return blended(union, seam & _flat(union, seam))
 
 
 def _solid(surface: Surface) -> Manifold:
