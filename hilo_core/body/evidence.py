@@ -9,13 +9,14 @@ from scipy.spatial import cKDTree
 
 from ..cues.crop import HINT_STEP
 from ..cues.maps import Cues
+from ..errors import HiloError
 from ..photo.person import Person
 from ..rotations import unit
 from .anchors import FACE_POINTS, LANDMARK_BONES, LANDMARK_JOINTS, body_anchors, joint_anchors
 from .kinematics import TRANSLATION, Anchors, Posture
 from .priors import priors
 
-_DENSE_POINTS = 500
+_DENSE_POINTS, _FEWEST_PIXELS = 500, 100
 # Neighbouring pixels share their errors, so each set counts as only so many independent measurements.
 _DENSE_WORTH, _DEPTH_WORTH, _OUTLINE_WORTH, _FACE_WORTH = 120, 45, 70, 10
 _OUTLINE_ERROR, _FACE_ERROR, _LIMB_DEPTH_ERROR = 0.009, 0.004, 0.11  # Metres.
@@ -44,14 +45,17 @@ class Evidence:
         ahead = person.camera.aimed(-cues.camera.rotation[2])
         self._depths = (person.body.points @ ahead.rotation @ cues.camera.rotation[2])[_LIMBS] @ (-1, 1)
         mask = cv2.resize(cues.mask, None, fx=1 / HINT_STEP, fy=1 / HINT_STEP, interpolation=cv2.INTER_AREA)
-        self._read_coordinates(cues, np.minimum(cues.body_mask, mask) > 0.6)
+        on_body = np.minimum(cues.body_mask, mask) > 0.6
+        if on_body.sum() < _FEWEST_PIXELS:
+            raise HiloError("no person found clearly enough to fit a body to.")
+        self._read_coordinates(cues, on_body)
         self._read_outline(
             np.minimum(cv2.resize(cues.body_mask, cues.camera.size, interpolation=cv2.INTER_CUBIC), cues.mask)
         )
         self._outside = cv2.distanceTransform((cues.mask < 0.5).view(np.uint8), cv2.DIST_L2, 5)
 
-    def terms(self, posture: Posture, settled: bool) -> list[Term]:
-        """The outline joins in once the pose has `settled`, as its matches are found by nearness."""
+    def landmark_terms(self, posture: Posture) -> list[Term]:
+        """The body's and the face's landmarks, and the rough depths along the limbs."""
         landmarks, jacobian = posture.derive(self.landmarks)
         seen = 0.1 + 0.9 * self._person.body.visibility
         share = np.where(np.arange(33) < 11, 0.35, np.where((np.arange(33) > 16) & (np.arange(33) < 23), 0.4, 1))
@@ -61,35 +65,15 @@ class Evidence:
             Term(
                 along / _LIMB_DEPTH_ERROR, (jacobian[_LIMBS[:, 1]] - jacobian[_LIMBS[:, 0]])[:, 2:] / _LIMB_DEPTH_ERROR
             ),
-            *self._dense_terms(posture),
         ]
         if (face := self._person.face) is not None:
             lines = self._lines(self._person.camera.rays(face.pixels[FACE_POINTS])[1])
             errors = np.full(len(lines), _FACE_ERROR)
             terms.append(_sighted(*posture.derive(self._anchors.face), lines, errors, _FACE_WORTH / len(lines)))
-        return terms + self._outline_terms(posture) if settled else terms
+        return terms
 
-    def _lines(self, directions: np.ndarray) -> np.ndarray:
-        in_view = directions @ self._camera.rotation.T
-        return in_view[:, :2] / -in_view[:, 2:]
-
-    def _pixel_lines(self, pixels: np.ndarray) -> np.ndarray:
-        return (pixels - self._camera.centre) * (1, -1) / self._camera.focal
-
-    def _read_coordinates(self, cues: Cues, on_body: np.ndarray) -> None:
-        rows, columns = np.nonzero(on_body)
-        chosen = np.random.default_rng(0).permutation(len(rows))[:_DENSE_POINTS]
-        rows, columns = rows[chosen], columns[chosen]
-        coordinates, anchors = cues.coordinates[rows, columns].astype(float), self._anchors
-        # An unsure prediction lies inside the limb. Snapping it to the skin would add an error, so it stays there.
-        gap, nearest = anchors.template.query(coordinates)
-        near = anchors.skin[nearest]
-        self._dense = Anchors(near.rest + coordinates - anchors.template.data[nearest], near.directions, near.weights)
-        self._dense_lines = self._pixel_lines((np.c_[columns, rows] + 0.5) * HINT_STEP)
-        self._dense_depths = cues.depth[rows, columns]
-        self._dense_errors = cues.spread[rows, columns] + (0.002, 0.006) + gap[:, None] / 3
-
-    def _dense_terms(self, posture: Posture) -> list[Term]:
+    def dense_terms(self, posture: Posture) -> list[Term]:
+        """Each sampled pixel shows its predicted point of the body, at its predicted depth."""
         points, jacobian = posture.derive(self._dense)
         depths = points[:, 2] - posture.joints[0, 2] - self._dense_depths
         deepening = jacobian[:, 2:].copy()
@@ -100,14 +84,7 @@ class Evidence:
             Term(depths[:, None] / errors, deepening / errors[..., None], _DEPTH_WORTH / _DENSE_POINTS),
         ]
 
-    def _read_outline(self, body_mask: np.ndarray) -> None:
-        inside = (body_mask > 0.5).view(np.uint8)
-        rows, columns = (axis[::5] for axis in np.nonzero(inside > cv2.erode(inside, np.ones((3, 3)))))
-        down, right = np.gradient(cv2.GaussianBlur(inside.astype(np.float32), (0, 0), 2))
-        self._outward = unit(np.c_[-right[rows, columns], down[rows, columns]])
-        self._outline_lines = self._pixel_lines(np.c_[columns, rows] + 0.5) + self._outward * 0.6 / self._camera.focal
-
-    def _outline_terms(self, posture: Posture) -> list[Term]:
+    def outline_terms(self, posture: Posture) -> list[Term]:
         """The bare body's rim follows its predicted outline, and no part of it leaves the clothed one."""
         skin = self._anchors.skin
         points, normals = posture.place(skin), posture.turn(skin, self._anchors.normals)
@@ -130,6 +107,41 @@ class Evidence:
         targets = lines[rim[out]] - away * (gaps[out, None] - 0.5) / self._camera.focal
         strays = _sighted(*posture.derive(skin[rim[out]]), targets, np.full(len(out), _OUTLINE_ERROR), 0.25)
         return [_along(outline, self._outward), _along(strays, away)]
+
+    def mismatch(self, posture: Posture) -> float:
+        """The share of the picture's body that lies over 4 cm from the posed one, plus the same the other way."""
+        points, distance = posture.place(self._anchors.skin), -posture.joints[0, 2]
+        posed, seen = points[:, :2] / -points[:, 2:] * distance, self._body_lines * distance
+        posed = np.unique((posed * 50).round(), axis=0) / 50  # Evenly spread, or hands and face would count most.
+        return sum(float((cKDTree(one).query(other)[0] > 0.04).mean()) for one, other in ((posed, seen), (seen, posed)))
+
+    def _lines(self, directions: np.ndarray) -> np.ndarray:
+        in_view = directions @ self._camera.rotation.T
+        return in_view[:, :2] / -in_view[:, 2:]
+
+    def _pixel_lines(self, pixels: np.ndarray) -> np.ndarray:
+        return (pixels - self._camera.centre) * (1, -1) / self._camera.focal
+
+    def _read_coordinates(self, cues: Cues, on_body: np.ndarray) -> None:
+        rows, columns = np.nonzero(on_body)
+        self._body_lines = self._pixel_lines((np.c_[columns, rows] + 0.5) * HINT_STEP)
+        chosen = np.random.default_rng(0).permutation(len(rows))[:_DENSE_POINTS]
+        rows, columns = rows[chosen], columns[chosen]
+        coordinates, anchors = cues.coordinates[rows, columns].astype(float), self._anchors
+        # An unsure prediction lies inside the limb. Snapping it to the skin would add an error, so it stays there.
+        gap, nearest = anchors.template.query(coordinates)
+        near = anchors.skin[nearest]
+        self._dense = Anchors(near.rest + coordinates - anchors.template.data[nearest], near.directions, near.weights)
+        self._dense_lines = self._body_lines[chosen]
+        self._dense_depths = cues.depth[rows, columns]
+        self._dense_errors = cues.spread[rows, columns] + (0.002, 0.006) + gap[:, None] / 3
+
+    def _read_outline(self, body_mask: np.ndarray) -> None:
+        inside = (body_mask > 0.5).view(np.uint8)
+        rows, columns = (axis[::5] for axis in np.nonzero(inside > cv2.erode(inside, np.ones((3, 3)))))
+        down, right = np.gradient(cv2.GaussianBlur(inside.astype(np.float32), (0, 0), 2))
+        self._outward = unit(np.c_[-right[rows, columns], down[rows, columns]])
+        self._outline_lines = self._pixel_lines(np.c_[columns, rows] + 0.5) + self._outward * 0.6 / self._camera.focal
 
 
 def _sighted(

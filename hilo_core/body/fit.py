@@ -9,6 +9,7 @@ import numpy as np
 from ..camera import warp
 from ..cues.maps import Cues
 from ..photo.person import Person
+from .face import with_face
 from .model import BodyModel, BodyParams, PosedBody, open_body
 
 
@@ -28,6 +29,11 @@ class Fit:
     @cached_property
     def body(self) -> PosedBody:
         return self.model.pose(self.params)
+
+    @cached_property
+    def body_with_face(self) -> PosedBody:
+        """The body with its head reshaped to the face in the photo."""
+        return with_face(self.body, self.person)
 
     @cached_property
     def mask(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Fits the body and the direction of gravity to a photo, by reweighted Gauss-Newton steps."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +19,7 @@ from .model import BodyParams, open_body
 from .skeleton import BODY_JOINT_COUNT
 
 _LENIENCE = (6, 4, 3, 2, 1.5, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1)  # For each step, how much larger an outlier must be.
+_MOST_MISMATCH = 0.02
 _DAMPING = 25.0  # As if each step had a prior of 0.2 radians or metres.
 
 
@@ -26,16 +28,26 @@ def fit_body(person: Person, cues: Cues, same_person: BodyParams | None = None) 
     evidence, joints = Evidence(person, cues), body_anchors().joints
     photo_axes = person.camera.rotation @ cues.camera.rotation.T
     turned = photo_axes[1, 1] < 0.6  # The crop stood a lying or tumbling person up, so its "up" is not gravity's.
-    unknowns = _first_guess(evidence, cues, same_person)
-    damping = np.full(len(unknowns), _DAMPING)
+    start = _first_guess(evidence, cues, same_person)
+    damping = np.full(len(start), _DAMPING)
     damping[SHAPE], damping[TRANSLATION] = 1.0 if same_person is None else 1e12, 1.0
-    for lenience in _LENIENCE:
-        posture = Posture(unknowns, joints)
-        terms = evidence.terms(posture, lenience == 1) + belief_terms(
-            posture, cues.guess, np.eye(3) if turned else photo_axes
-        )
-        unknowns = unknowns + _step(terms, lenience, damping)
-    return _in_world(person, cues, unknowns, photo_axes[1] if turned else Posture(unknowns, joints).up)
+
+    def solved(*leaders: Callable[[Posture], list[Term]]) -> Posture:
+        """Only the `leaders` count while the pose is rough, and everything once it has settled."""
+        posture = Posture(start, joints)
+        for lenience in _LENIENCE:
+            sources = (
+                leaders if lenience > 1 else (evidence.landmark_terms, evidence.dense_terms, evidence.outline_terms)
+            )
+            terms = [term for source in sources for term in source(posture)]
+            terms += belief_terms(posture, cues.guess, np.eye(3) if turned else photo_axes)
+            posture = Posture(posture.unknowns + _step(terms, lenience, damping), joints)
+        return posture
+
+    best = solved(evidence.landmark_terms, evidence.dense_terms)
+    if evidence.mismatch(best) > _MOST_MISMATCH:  # The two may disagree about which limb is which.
+        best = min(best, solved(evidence.landmark_terms), solved(evidence.dense_terms), key=evidence.mismatch)
+    return _in_world(person, cues, best.unknowns, photo_axes[1] if turned else best.up)
 
 
 def _first_guess(evidence: Evidence, cues: Cues, same_person: BodyParams | None) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,7 +14,7 @@ from ..layers import channels_last
 from ..photo.person import Person
 from ..rotations import best_rotation, to_axis_angles
 from .backbone import Backbone
-from .crop import crop_camera, hint_maps, landmark_vector
+from .crop import HINT_STEP, crop_camera, hint_maps, landmark_vector
 from .maps import Cues, Guess
 from .network import SURFACE_CHANNELS, CueNetwork
 
@@ -52,7 +53,7 @@ def predicted_cues(
     return Cues(
         camera=camera,
         image=images[0].cpu().numpy(),
-        mask=channels_last(mask.sigmoid())[..., 0],
+        mask=_along_skeleton(channels_last(mask.sigmoid())[..., 0], hints[0, ..., 1:].bool().any(-1).cpu().numpy()),
         parts=channels_last(parts.softmax(1)),
         normals=channels_last(functional.normalize(normals)),
         body_mask=channels_last(coarse.body_mask.sigmoid())[..., 0],
@@ -61,6 +62,15 @@ def predicted_cues(
         spread=channels_last(coarse.log_spread.exp()),
         guess=Guess(to_axis_angles(best_rotation(np.eye(3), rotations.transpose(0, 2, 1))), shape, up),
     )
+
+
+def _along_skeleton(mask: np.ndarray, skeleton: np.ndarray) -> np.ndarray:
+    """The mask (H, W) without islands that no limb of the hint's skeleton (H / 4, W / 4) touches, and without haze."""
+    count, labels = cv2.connectedComponents((mask > 0.5).view(np.uint8))
+    touched = (
+        np.bincount(labels[HINT_STEP // 2 :: HINT_STEP, HINT_STEP // 2 :: HINT_STEP][skeleton], minlength=count) > 0
+    )
+    return mask * cv2.dilate((touched[labels] & (labels > 0)).view(np.uint8), np.ones((5, 5)))
 
 
 def _crop_of(person: Person, mask: np.ndarray) -> Camera:
