@@ -54,7 +54,9 @@ class Posture:
         # The turn of a point p about joint j is spin x (p - j), which is linear in (p, 1).
         spins = skew(self.spins.transpose(0, 2, 1).reshape(-1, 3))
         affine = np.concatenate([spins, -spins @ self.joints.repeat(3, 0)[..., None]], 2)
-        turning = (np.c_[points, np.ones(count)] @ affine.transpose(2, 1, 0).reshape(4, -1)).reshape(count, 3, -1)
+        turning = (np.c_[points, np.ones(count)] @ affine.transpose(2, 1, 0).reshape(4, -1)).reshape(
+            count, 3, POSE.stop
+        )
         jacobian = np.zeros((count, 3, len(self.unknowns)), np.float32)
         jacobian[..., POSE] = turning * (anchors.weights @ _MOVES.T).repeat(3, 1)[:, None]
         jacobian[..., TRANSLATION] = np.eye(3)
