@@ -6,7 +6,6 @@ import igl
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..body.face import with_face
 from ..body.fit import Fit
 from ..body.model import PosedBody
 from ..body.skeleton import JOINT, JOINT_COUNT, MOVES
@@ -25,7 +24,7 @@ _CELLS = (0.006, 0.013)  # Metres: the finest and the coarsest grid. Below the c
 
 def rigged(dense: Surface, fit: Fit, triangles: int) -> SkinnedMesh:
     """The game mesh in the fit's model frame, with `triangles` faces. Posed as the fit is, it lies on `dense`."""
-    body, weights = with_face(fit.body, fit.person), fit.model.weights.astype(np.float32)
+    body, weights = fit.body_with_face, fit.model.weights.astype(np.float32)
     cell = float(np.clip(np.sqrt(_CELLS_AREA / triangles), *_CELLS))
     mesh = t_posed(dense, body, _fingers_fixed(weights), cell)
     mesh = _with_hands_and_face(mesh, body, weights)

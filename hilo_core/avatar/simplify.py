@@ -86,7 +86,7 @@ def _quadrics(mesh: SkinnedMesh, strains: np.ndarray | float) -> np.ndarray:
     lengths = np.linalg.norm(surface.vertices[first] - surface.vertices[second], axis=1)
     bend = np.einsum("ij,ij->i", change, change) * (_BEND_LENGTH / (lengths + 0.002)) ** 2
     by_face = np.c_[planes, areas * (_EVENNESS + bend + _STRAIN_CARE * np.minimum(strains, 2) ** 4)]
-    by_vertex = sum(_sum_rows(corner, by_face, len(weights)) for corner in surface.faces.T)
+    by_vertex = np.sum([_sum_rows(corner, by_face, len(weights)) for corner in surface.faces.T], 0)
     points, ones = surface.vertices, np.ones_like(surface.vertices)
     slide = np.c_[ones, 0 * ones, -points, (points**2).sum(1)]
     care = 1 + weights @ (_HEAD_CARE * _HEAD + _HAND_CARE * _HANDS)

@@ -21,7 +21,8 @@ def face_strains(mesh: SkinnedMesh, joints: np.ndarray) -> np.ndarray:
     shares = mesh.weights @ _LIMBS
     steps = np.abs(shares[start] - shares[end])
     mixed, strains = steps.sum(1) > 0.002, np.zeros(len(start))
-    strains[mixed] = (steps[mixed] * _levers(*mesh.rest.vertices[[start[mixed], end[mixed]]], joints)).max(1)
+    levers = _levers(mesh.rest.vertices[start[mixed]], mesh.rest.vertices[end[mixed]], joints)
+    strains[mixed] = (steps[mixed] * levers).max(1)
     return strains.reshape(-1, 3).max(1)
 
 
