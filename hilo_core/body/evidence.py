@@ -18,8 +18,8 @@ from .priors import priors
 
 _DENSE_POINTS, _FEWEST_PIXELS = 500, 100
 # Neighbouring pixels share their errors, so each set counts as only so many independent measurements.
-_DENSE_WORTH, _DEPTH_WORTH, _OUTLINE_WORTH, _FACE_WORTH = 120, 45, 70, 10
-_OUTLINE_ERROR, _FACE_ERROR, _LIMB_DEPTH_ERROR = 0.009, 0.004, 0.11  # Metres.
+_DENSE_WORTH, _DEPTH_WORTH, _OUTLINE_WORTH, _FACE_WORTH = 150, 45, 90, 12
+_OUTLINE_ERROR, _FACE_ERROR, _LIMB_DEPTH_ERROR = 0.009, 0.004, 0.25  # Metres.
 _LIMBS = np.array(
     [(11, 13), (13, 15), (12, 14), (14, 16), (23, 25), (25, 27), (24, 26), (26, 28), (11, 12), (27, 31), (28, 32)]
 )
