@@ -21,7 +21,9 @@ def field_task(config: FieldConfig = FieldConfig(), points: int = 2048, seed: in
     torch.manual_seed(seed)
     cloth, field = ClothNetwork().to(memory_format=torch.channels_last), FieldNetwork(config)  # type: ignore[call-overload]
     networks = nn.ModuleDict({"cloth": cloth, "field": field})
-    return Task(networks, partial(_load, points), partial(_losses, cloth, field), partial(_review, cloth, field))
+    return Task(
+        networks, partial(_load, points), partial(_losses, cloth, field), partial(_review, cloth, field), _emphasis
+    )
 
 
 def input_maps(batch: Batch) -> Tensor:
@@ -60,6 +62,12 @@ def _load(points: int, path: Path, random: np.random.Generator) -> Record:
     )
 
 
+def _emphasis(path: Path) -> float:
+    """Skirts and coats are the hardest, so a record counts for more the more of it stands well off the body."""
+    record = read_record(path, "body", "inside")
+    return 1 + 4 * min(1.0, 6 * (record["body"][record["inside"], 0] > 0.04).mean())
+
+
 def _losses(cloth: ClothNetwork, field: FieldNetwork, batch: Batch, progress: float) -> dict[str, Tensor]:
     normals, depths = cloth(inputs := input_maps(batch))
     logits = point_logits(field, batch, (inputs, normals.detach(), depths.detach()), progress)
@@ -75,7 +83,7 @@ def _losses(cloth: ClothNetwork, field: FieldNetwork, batch: Batch, progress: fl
     return {
         "front": front,
         "back": back,
-        "depth": 30 * (0.03 * (misses[shown].abs() / 0.03).log1p()).mean(),
+        "depth": 30 * (0.1 * (misses[shown].abs() / 0.1).log1p()).mean(),
         "bumps": 30 * torch.cat(bumps).abs().clamp(max=0.02).mean(),
         "occupancy": 4 * occupancy_error(logits, batch),
     }

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -50,6 +51,7 @@ class Task:
     load: Callable[[Path, np.random.Generator], Record]
     losses: Callable[[Batch, float], dict[str, Tensor]]  # Of a batch and the share of the run done. They are summed.
     review: Callable[[Batch, float], dict[str, Tensor]] | None = None  # Likewise, scores and pictures (3, H, W).
+    emphasis: Callable[[Path], float] = lambda path: 1.0  # How often to draw a record, relative to the others.
 
 
 def train(
@@ -69,13 +71,15 @@ def train(
     if start >= schedule.steps:
         return []
     _check_in_step(peers, start, checkpoint)
-    paths, history = _listed(records), []
+    history, emphasis = [], cache(task.emphasis)
     journal = None if peers.rank else Journal(checkpoint.parent / "curves" / checkpoint.stem, start, schedule.steps)
     reviews = {*_EARLY_REVIEWS, *(schedule.steps * tenth // 10 for tenth in range(1, 11))}
     for step in range(start, schedule.steps):
-        if step % 100 == 0:
+        if step == start or step % 100 == 0:
             paths = _listed(records)
-        losses = _step(task, optimisers, _draw(task, paths, schedule, step, peers), schedule, step, peers)
+            odds = np.array([emphasis(path) for path in paths])
+            odds /= odds.sum()
+        losses = _step(task, optimisers, _draw(task, paths, odds, schedule, step, peers), schedule, step, peers)
         history.append(sum(losses.values()))
         progress.step = done = step + 1
         if journal is None:
@@ -111,11 +115,11 @@ def _check_in_step(peers: Peers, start: int, checkpoint: Path) -> None:
             raise HiloError(f"The machines do not all see the same {checkpoint}; give them one shared run folder.")
 
 
-def _draw(task: Task, paths: list[Path], schedule: Schedule, step: int, peers: Peers) -> Batch:
+def _draw(task: Task, paths: list[Path], odds: np.ndarray, schedule: Schedule, step: int, peers: Peers) -> Batch:
     """This process's share of a step's batch. Each place in it has its own seed, so that no state need be kept."""
     randoms = [np.random.default_rng([schedule.seed, step, slot]) for slot in range(schedule.batch)]
     mine = randoms[peers.rank :: peers.count]
-    records = [task.load(paths[random.integers(len(paths))], random) for random in mine]
+    records = [task.load(paths[random.choice(len(paths), p=odds)], random) for random in mine]
     torch.manual_seed(mine[0].integers(2**31))
     return collate(records, peers.device)
 

@@ -23,10 +23,11 @@ _PICTURE_CHANNELS = 9
 
 @dataclass(frozen=True)
 class FieldConfig:
-    """With `picture` off, the defaults are the paper's 39 channels. The others are its ablations and baselines."""
+    """With `picture` and `held` off, the defaults are the paper's 39 channels. The others are its ablations and baselines."""
 
     bands: int = 10
     progressive: bool = True
+    held: bool = True  # Each band runs for one period on either side of the body's surface.
     distance: bool = True  # The signed distance to the body.
     nearest: bool = True  # The coordinates and normal of the nearest point of the body.
     voxels: bool = True
@@ -134,7 +135,7 @@ class FieldNetwork(nn.Module):
         parts = [torch.where(visible, front, back)]
         if config.distance:
             beta = config.bands * (progress / _OPENING if config.progressive else 1)
-            parts.append(encode_distance(body[..., DISTANCE] / _DISTANCE_UNIT, config.bands, beta))
+            parts.append(encode_distance(body[..., DISTANCE] / _DISTANCE_UNIT, config.bands, beta, config.held))
         if config.nearest:
             parts += [body[..., COORDINATES], body[..., NORMAL]]
         if config.depth:

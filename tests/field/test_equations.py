@@ -36,6 +36,12 @@ def test_the_raw_distance_passes_while_bands_are_closed():
     assert encoded[0].tolist() == pytest.approx([0.25, HALF_ROOT / 2, 0, HALF_ROOT / 2, 0], abs=1e-6)
 
 
+def test_a_held_band_stops_after_one_period():
+    # s = 3/4, so the angles are 135, 270 and, in place of 540, 360 degrees.
+    encoded = encode_distance(torch.tensor([0.75]), bands=3, beta=3, held=True)
+    assert encoded.tolist() == pytest.approx([0.75, HALF_ROOT, -1, 0, -HALF_ROOT, 0, 1], abs=1e-6)
+
+
 def test_equation_7_gates_each_point_by_the_mean_voxel():
     module = SpatialInteraction(4)
     module.lift.weight.data, module.lift.bias.data = torch.eye(4, 6), torch.zeros(4)
