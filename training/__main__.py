@@ -1,13 +1,26 @@
-"""The commands that reproduce the body and the weights."""
+"""The commands that reproduce the body, the weights and the paper's tables."""
 
 import argparse
 import json
+import os
+import sys
 from collections import defaultdict
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
 from hilo_core.errors import HiloError
+
+from .study.command import add_study, count, run_study
+
+
+def _fetch(options: argparse.Namespace) -> None:
+    """Download the wardrobe, poses and backdrops into ASSETS."""
+    from .assets.fetch import fetch_assets
+
+    for note in fetch_assets(options.assets, options.mirror.removesuffix("/")):
+        print(note, file=sys.stderr)
 
 
 def _bake(options: argparse.Namespace) -> None:
@@ -48,14 +61,25 @@ def _train(options: argparse.Namespace) -> None:
     from .cue_task import cue_task
     from .field_task import field_task
     from .loop import Schedule, train
-    from .weights import save_task, start_from
 
     make, records, batch = {"cues": (cue_task, "pictures", 8), "field": (field_task, "fitted", 4)}[options.network]
     task = make(seed=options.seed)  # type: ignore[operator]
-    if options.weights:
+    checkpoint = options.run / f"{options.network}.pt"
+    if checkpoint.exists():
+        print(f"Going on from {checkpoint}" + (", not from --weights." if options.weights else "."), flush=True)
+    elif options.weights:
+        from .weights import start_from
+
         start_from(task, options.weights)
     schedule = Schedule(options.steps, options.batch or batch, options.rate, seed=options.seed, device=options.device)
-    train(task, options.run / records, options.run / f"{options.network}.pt", schedule)
+    train(task, options.run / records, checkpoint, schedule)
+    if os.environ.get("RANK", "0") != "0":
+        return
+    if not all(map(find_spec, ("safetensors", "embreex"))):
+        print(f"To write the weights, take {checkpoint} to where HiLo is installed, and run this command there.")
+        return
+    from .weights import save_task
+
     save_task(task, options.run / "weights")
 
 
@@ -83,6 +107,11 @@ def _evaluate(options: argparse.Namespace) -> None:
         )
 
 
+def _study(options: argparse.Namespace) -> None:
+    """Train and measure the paper's variants at one budget, and write its tables."""
+    run_study(options)
+
+
 def _example(options: argparse.Namespace) -> None:
     """Render examples/person.png."""
     from .example import render_example
@@ -95,26 +124,28 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--assets", type=Path, default=Path("runs/assets"), help="the wardrobe, poses and backdrops")
     parser.add_argument("--run", type=Path, default=Path("runs"), help="where records, checkpoints and weights go")
     commands, add = parser.add_subparsers(required=True), {}
-    for action in (_bake, _generate, _priors, _prepare, _train, _evaluate, _example):
+    for action in (_fetch, _bake, _generate, _priors, _prepare, _train, _evaluate, _study, _example):
         command = commands.add_parser(action.__name__[1:], help=action.__doc__, description=action.__doc__)
         command.set_defaults(action=action)
         add[action] = command.add_argument
+    steps = add_study(commands.choices["study"])
+    add[_fetch]("--mirror", default="https://", metavar="URL", help="get each file from URL/HOST/PATH")
     add[_generate]("people", type=int)
-    for action in (_generate, _prepare):
-        add[action]("--first", type=int, default=0, help="with --every, shares the work among processes")
-        add[action]("--every", type=int, default=1)
+    for shared in (add[_generate], add[_prepare], *(steps[s].add_argument for s in ("prepare", "train", "evaluate"))):
+        shared("--first", type=int, default=0, help="with --every, shares the work among processes")
+        shared("--every", type=count, default=1)
     add[_prepare]("--weights", type=Path, help="the image network's folder (default: RUN/weights)")
     add[_train]("network", choices=["cues", "field"])
-    add[_train]("steps", type=int)
+    add[_train]("steps", type=count)
     add[_train]("--weights", type=Path, help="a folder of weights to start from")
-    add[_train]("--batch", type=int)
+    add[_train]("--batch", type=count)
     add[_train]("--rate", type=float, default=2e-3)
     add[_train]("--seed", type=int, default=0)
     add[_evaluate]("measure", nargs="?", choices=["true-body", "photo-only", "stance", "real-photos"])
     add[_evaluate]("--weights", type=Path, help="a folder of weights (default: those that ship)")
     add[_evaluate]("--count", type=int, help="fewer pictures, for a quick look")
-    for action in (_train, _evaluate):
-        add[action]("--device", choices=["auto", "cpu", "cuda", "mps"], default="auto")
+    for placed in (add[_train], add[_evaluate], *(steps[s].add_argument for s in steps if s != "tables")):
+        placed("--device", choices=["auto", "cpu", "cuda", "mps"], default="auto")
     return parser
 
 

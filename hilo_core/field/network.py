@@ -29,6 +29,7 @@ class FieldConfig:
     progressive: bool = True
     held: bool = True  # Each band runs for one period on either side of the body's surface.
     distance: bool = True  # The signed distance to the body.
+    gain: float = 1.0  # Multiplies that distance, whose unit is otherwise 1.8 m.
     nearest: bool = True  # The coordinates and normal of the nearest point of the body.
     voxels: bool = True
     interaction: bool = True
@@ -135,7 +136,9 @@ class FieldNetwork(nn.Module):
         parts = [torch.where(visible, front, back)]
         if config.distance:
             beta = config.bands * (progress / _OPENING if config.progressive else 1)
-            parts.append(encode_distance(body[..., DISTANCE] / _DISTANCE_UNIT, config.bands, beta, config.held))
+            parts.append(
+                encode_distance(body[..., DISTANCE] / (_DISTANCE_UNIT / config.gain), config.bands, beta, config.held)
+            )
         if config.nearest:
             parts += [body[..., COORDINATES], body[..., NORMAL]]
         if config.depth:

@@ -1,0 +1,1 @@
+"""Gets the open training assets from their public sources."""

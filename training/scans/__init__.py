@@ -1,0 +1,1 @@
+"""Scanned people: THuman, CAPE and any folder of meshes."""

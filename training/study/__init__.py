@@ -1,0 +1,1 @@
+"""The paper's comparisons: variants of the field, trained and measured alike."""
