@@ -35,6 +35,8 @@ class BodyAnchors:
     template: cKDTree  # Of `skin`'s places on the template, whose fingers are straight.
     face: Anchors  # For FACE_POINTS.
     soles: Anchors  # The left heel and ball, then the right.
+    palms: Anchors  # Left and right.
+    trunk: Anchors  # What a hand may rest on: `skin` without the arms.
 
 
 @cache
@@ -54,12 +56,16 @@ def body_anchors() -> BodyAnchors:
         for side in SIDES
         for name in ("ankle", "foot")
     ]
+    wrists = np.array([JOINT[name] for name in _both("wrist")])
+    arms = MOVES[[JOINT[name] for name in _both("shoulder")]].any(0)
     return BodyAnchors(
         joints=joint_anchors(np.arange(BODY_JOINT_COUNT), np.arange(BODY_JOINT_COUNT), 0.0),
         skin=every[used],
         normals=relaxed.normals[used],
         template=cKDTree(model.template[used]),
         face=face,
+        palms=joint_anchors(wrists, wrists, np.array([[0.06, 0, 0], [-0.06, 0, 0]])),
+        trunk=every[used[model.weights[used][:, arms].sum(1) < 0.3]],
         soles=every[cKDTree(model.template).query(soles)[1]],
     )
 

@@ -9,7 +9,7 @@ from ..cues.maps import Cues
 from ..photo.person import Person
 from ..rotations import to_axis_angles, to_matrices, unit
 from .anchors import body_anchors
-from .beliefs import belief_terms
+from .beliefs import belief_terms, touch_terms
 from .evidence import Evidence, Term
 from .fingers import relaxed_hands
 from .fit import Fit
@@ -37,7 +37,9 @@ def fit_body(person: Person, cues: Cues, same_person: BodyParams | None = None) 
         posture = Posture(start, joints)
         for lenience in _LENIENCE:
             sources = (
-                leaders if lenience > 1 else (evidence.landmark_terms, evidence.dense_terms, evidence.outline_terms)
+                leaders
+                if lenience > 1
+                else (evidence.landmark_terms, evidence.dense_terms, evidence.outline_terms, touch_terms)
             )
             terms = [term for source in sources for term in source(posture)]
             terms += belief_terms(posture, cues.guess, np.eye(3) if turned else photo_axes)

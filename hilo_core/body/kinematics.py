@@ -22,7 +22,7 @@ class Anchors:
     directions: np.ndarray  # (N, 3, B)
     weights: np.ndarray  # (N, 22)
 
-    def __getitem__(self, chosen: np.ndarray) -> "Anchors":
+    def __getitem__(self, chosen: np.ndarray | list[int]) -> "Anchors":
         return Anchors(self.rest[chosen], self.directions[chosen], self.weights[chosen])
 
 
