@@ -43,15 +43,15 @@ class Benchmark:
     def command(self) -> None:
         cold = [doors.cold_command(photo, self.scratch, self.device) for photo in self.photos]
         rows = {
-            "`hilo --help`": np.median([doors.help_command() for _ in range(5)]),
-            "cold `hilo reconstruct`": np.median(cold),
+            "`hilo --help`": float(np.median([doors.help_command() for _ in range(5)])),
+            "cold `hilo reconstruct`": float(np.median(cold)),
             "more than warm": self._beyond_warm(cold),
         }
         print_table("The command line, at standard", ["median seconds"], {name: [one] for name, one in rows.items()})
 
     def blender(self) -> None:
         seconds = doors.in_new_process(doors.blender, self.photos, self.scratch, self.device)
-        rows = {"the warm operator": [np.median(seconds)], "more than Python": [self._beyond_warm(seconds)]}
+        rows = {"the warm operator": [float(np.median(seconds))], "more than Python": [self._beyond_warm(seconds)]}
         print_table("Blender, at standard", ["median seconds"], rows)
 
     def batch(self, size: int) -> None:

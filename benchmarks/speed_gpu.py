@@ -12,6 +12,7 @@ import numpy as np
 
 from hilo_core import Settings
 from hilo_core.body.fit import Fit
+from hilo_core.cues.maps import Cues
 from hilo_core.devices import pick_device
 from hilo_core.errors import HiloError
 from hilo_core.field.field import Field
@@ -21,8 +22,12 @@ from training.evaluation.metrics import chamfer
 from .speed_doors import EXAMPLE, finished
 from .speed_tables import hardware, print_stages, print_table
 
-# Millimetres. The devices round differently, and the body fit makes more of that than the field does.
-_LIMITS = {"Chamfer of the field's surfaces around one fit": 0.5, "mean distance of the fitted joints": 10.0}
+# Millimetres. Whole avatars are not compared: the body fit, on the CPU either way, magnifies rounding to a centimetre.
+_LIMITS = {"Chamfer of the field's surfaces around one fit": 0.5, "mean gap of the cues' body coordinates": 5.0}
+
+
+def _coordinates_gap(first: Cues, second: Cues) -> float:
+    return 1000 * np.linalg.norm(first.coordinates - second.coordinates, axis=2)[first.body_mask > 0.5].mean()
 
 
 def _run(photos: list[Path], device: Any, scratch: Path) -> tuple[list[dict[str, float]], list[Fit]]:
@@ -41,8 +46,8 @@ def compare(photos: list[Path], device: str) -> bool:
     print_stages("Warm, at standard: median seconds", {"CPU": cpu_seconds, device: gpu_seconds}, {})
     both = load_networks(None, "cpu"), load_networks(None, device)
     surfaces = [10 * chamfer(*(Field.of(fit, networks).surface(257) for networks in both)) for fit in fits]
-    joints = [1000 * np.linalg.norm(a.body.joints - b.body.joints, axis=1).mean() for a, b in zip(fits, gpu_fits)]
-    rows = {name: [np.max(found), limit] for (name, limit), found in zip(_LIMITS.items(), (surfaces, joints))}
+    cues = [_coordinates_gap(first.cues, second.cues) for first, second in zip(fits, gpu_fits)]
+    rows = {name: [np.max(found), limit] for (name, limit), found in zip(_LIMITS.items(), (surfaces, cues))}
     print_table(f"How far {device} is from the CPU", ["worst photo, mm", "limit, mm"], rows)
     return all(worst <= limit for worst, limit in rows.values())
 
