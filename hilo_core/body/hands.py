@@ -11,7 +11,9 @@ from functools import cache
 import numpy as np
 
 from ..camera import Camera
+from ..mesh import Surface
 from ..photo.person import Landmarks, Person
+from ..rays import RayCaster
 from ..rotations import best_rotation, to_axis_angles, to_matrices, turn_between, unit
 from . import fingers
 from .model import BodyModel, BodyParams
@@ -26,6 +28,8 @@ _DEPTH_ERROR = 0.018  # Metres, of a landmark.
 _FLIP_COST = 6.0  # Squared deviations that it takes to believe that the landmarks' depths are reversed.
 _WORST_MISS = 0.016  # Metres, root mean square. Landmarks that no real hand comes closer to are ignored.
 _FARTHEST = 0.09  # Metres. Landmarks further than this from the body's hand are another hand's.
+_CLEARANCE = 0.025  # Metres from the bare body to the bones of a hand that rests on its clothes.
+_DEEPEST = 0.15  # Metres. A hand further behind the body's surface than this is really behind it.
 _X = np.array([1.0, 0.0, 0.0])
 
 
@@ -35,13 +39,35 @@ def pose_hands(model: BodyModel, params: BodyParams, person: Person) -> BodyPara
     chains = np.concatenate([joints[fingers.LEFT_FINGERS], vertices[fingers.fingertips(), None]], 1)
     bones = np.diff(chains, axis=1, prepend=np.tile(joints[JOINT["left_wrist"]], (5, 1, 1)))
     for side, seen in zip(SIDES, (person.left_hand, person.right_hand)):
-        if seen is not None:
-            params = _with_hand(params, joints, bones, side, seen, person.camera)
+        if seen is None:
+            continue
+        fitted = _with_hand(params, joints, bones, side, seen, person.camera)
+        if fitted is not params and (buried := _buried(model, fitted, side, person.camera)) > 0:
+            fitted = _with_hand(fitted, joints, bones, side, seen, person.camera, buried)
+        params = fitted
     return params
 
 
+def _buried(model: BodyModel, params: BodyParams, side: str, camera: Camera) -> float:
+    """How many metres a hand that the photo shows has to come forward, to lie on the clothes and not in the body."""
+    body = model.pose(params)
+    on_arms = model.weights[:, MOVES[[JOINT["left_elbow"], JOINT["right_elbow"]]].any(0)].sum(1) > 0
+    others = Surface(body.surface.vertices, model.coarse_faces[~on_arms[model.coarse_faces].any(1)])
+    hand = body.joints[MOVES[JOINT[f"{side}_wrist"]]]
+    hits = RayCaster(others).cast(*camera.rays(camera.project(hand)))
+    depths = camera.to_view(hits.blend(others.vertices))[:, 2] - camera.to_view(hand[hits.mask])[:, 2]
+    buried = float(np.median(hits.scatter(depths + _CLEARANCE)))
+    return buried if buried < _DEEPEST else 0.0
+
+
 def _with_hand(
-    params: BodyParams, joints: np.ndarray, bones: np.ndarray, side: str, seen: Landmarks, camera: Camera
+    params: BodyParams,
+    joints: np.ndarray,
+    bones: np.ndarray,
+    side: str,
+    seen: Landmarks,
+    camera: Camera,
+    forward: float = 0.0,
 ) -> BodyParams:
     shoulder, elbow, wrist = arm = [JOINT[f"{side}_{name}"] for name in ("shoulder", "elbow", "wrist")]
     mirror = np.diag([1.0 if side == "left" else -1.0, 1, 1])
@@ -63,7 +89,7 @@ def _with_hand(
     if miss > _WORST_MISS or np.linalg.norm(shift) > _FARTHEST:
         return params
 
-    at_shoulder, at_elbow = _reach(places[arm], shift @ aimed.rotation[:2])
+    at_shoulder, at_elbow = _reach(places[arm], np.r_[shift, forward] @ aimed.rotation)
     half_twist = to_matrices(_X * angles[0] / 2)  # Shared with the elbow, or skinning would wring the wrist thin.
     upper, lower = at_shoulder @ turns[shoulder], at_shoulder @ at_elbow @ turns[shoulder] @ bend @ half_twist
     hand = forearm @ _wrist_rotation(angles) @ mirror

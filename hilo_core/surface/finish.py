@@ -5,8 +5,11 @@ from ..field.field import Field
 from ..mesh import Surface
 from .folds import with_folds
 from .graft import grafted
+from .relief import crisper
 
 
 def finished_surface(surface: Surface, field: Field, fit: Fit) -> Surface:
     """Add folds, hands and a face to the field's marching-cubes mesh. The result is one closed surface too."""
-    return grafted(with_folds(surface, field.maps), fit.body_with_face, fit.cues)
+    camera = fit.cues.camera
+    maps = crisper(field.maps, fit.cues, -camera.to_view(fit.body.joints[0])[2] / camera.focal)
+    return grafted(with_folds(surface, maps), fit.body_with_face, fit.cues)

@@ -8,7 +8,7 @@ from scipy.sparse.linalg import cg
 from ..cues.maps import ClothMaps
 from ..mesh import Surface
 from ..rotations import unit
-from .smoothing import ramp
+from .smoothing import ramp, relaxed
 
 _REACH = 0.025  # Metres. Relief much wider than this is left to the field.
 _DEEPEST = 0.012  # Metres that a vertex can move.
@@ -17,7 +17,9 @@ _DEEPEST = 0.012  # Metres that a vertex can move.
 def with_folds(surface: Surface, maps: ClothMaps) -> Surface:
     """Smooth the grid's steps away, and move the vertices so that the normals follow the maps where they see."""
     mean = surface.neighbour_mean()
-    vertices = surface.vertices
+    # Where the field is unsure it leaves burrs, around which the normals point every way.
+    burrs = ramp(np.linalg.norm(mean @ surface.normals, axis=1), 0.75, 0.5)
+    vertices = relaxed(surface, burrs, 12).vertices
     for step in (0.6, -0.62) * 3:  # Taubin's pair of steps smooths without shrinking.
         vertices = vertices + step * (mean @ vertices - vertices)
     normals = unit(mean @ Surface(vertices, surface.faces).normals)

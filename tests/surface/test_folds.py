@@ -1,12 +1,15 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from shapes import assert_one_closed_surface, meshed
 
 from hilo_core.camera import Camera
-from hilo_core.cues.maps import ClothMaps
+from hilo_core.cues.maps import PARTS, ClothMaps
 from hilo_core.rays import RayCaster
 from hilo_core.rotations import unit
 from hilo_core.surface.folds import with_folds
+from hilo_core.surface.relief import crisper
 
 RADIUS, CELL, FOLD_HEIGHT, FOLD_WIDTH = 0.2, 0.007, 0.003, 0.05
 CAMERAS = {
@@ -71,3 +74,13 @@ def test_nonsense_maps_raise_no_spikes():
     maps = maps_of(ball(), CAMERAS["perspective"])
     maps.normals[:] = unit(np.random.default_rng(0).normal(size=maps.normals.shape))
     assert np.abs(heights(with_folds(ball(), maps))).max() < 0.006
+
+
+def test_a_top_stands_proud_of_the_skin_at_its_hem():
+    maps = maps_of(ball(), CAMERAS["orthographic"])
+    parts = np.eye(len(PARTS))[np.where(maps.camera.pixels()[..., 1] < 80, PARTS.index("top"), PARTS.index("skin"))]
+    dressed = with_folds(ball(), crisper(maps, SimpleNamespace(parts=parts), 1 / maps.camera.focal))
+    _, y, z = dressed.vertices.T
+    above, below = (heights(dressed)[(z > 0.15) & (np.abs(y - level) < 0.004)].mean() for level in (0.01, -0.01))
+    assert 0.004 < above - below < 0.012
+    assert np.abs(heights(dressed)[np.abs(y) > 0.09]).max() < 0.002

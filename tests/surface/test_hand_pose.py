@@ -66,3 +66,12 @@ def test_scrambled_or_distant_landmarks_leave_the_hand_relaxed():
     for wrong in (np.random.default_rng(0).permutation(points), points + (0, 0.3, 0)):
         assert pose_hands(open_body(), start, person_showing("left", wrong)) is start
     assert pose_hands(open_body(), start, replace(person_showing("left", points), left_hand=None)) is start
+
+
+def test_a_hand_that_the_photo_shows_comes_out_of_the_thigh():
+    start = posed(shoulder=1.65)
+    start.pose[JOINT["left_elbow"]] = (0, -0.1, 0)
+    points = hand_points(start, "left")
+    found = hand_points(pose_hands(open_body(), start, person_showing("left", points)), "left")
+    assert (found - points)[:, 2].mean() > 0.03
+    assert np.linalg.norm(CAMERA.project(found) - CAMERA.project(points), axis=1).mean() < 12
