@@ -16,7 +16,7 @@ from .anchors import FACE_POINTS, LANDMARK_BONES, LANDMARK_JOINTS, body_anchors,
 from .kinematics import TRANSLATION, Anchors, Posture
 from .priors import priors
 
-_DENSE_POINTS, _FEWEST_PIXELS = 500, 100
+_DENSE_POINTS, _FEWEST_PIXELS = 700, 100
 # Neighbouring pixels share their errors, so each set counts as only so many independent measurements.
 _DENSE_WORTH, _DEPTH_WORTH, _OUTLINE_WORTH, _FACE_WORTH = 150, 45, 90, 12
 _OUTLINE_ERROR, _FACE_ERROR, _LIMB_DEPTH_ERROR = 0.009, 0.004, 0.25  # Metres.
@@ -125,7 +125,8 @@ class Evidence:
     def _read_coordinates(self, cues: Cues, on_body: np.ndarray) -> None:
         rows, columns = np.nonzero(on_body)
         self._body_lines = self._pixel_lines((np.c_[columns, rows] + 0.5) * HINT_STEP)
-        chosen = np.random.default_rng(0).permutation(len(rows))[:_DENSE_POINTS]
+        # An even scatter that a pixel more or less in the mask hardly changes, so that the fit is steady.
+        chosen = np.argsort((rows * 0.7548777 + columns * 0.5698403) % 1)[:_DENSE_POINTS]
         rows, columns = rows[chosen], columns[chosen]
         coordinates, anchors = cues.coordinates[rows, columns].astype(float), self._anchors
         # An unsure prediction lies inside the limb. Snapping it to the skin would add an error, so it stays there.
@@ -138,7 +139,7 @@ class Evidence:
 
     def _read_outline(self, body_mask: np.ndarray) -> None:
         inside = (body_mask > 0.5).view(np.uint8)
-        rows, columns = (axis[::5] for axis in np.nonzero(inside > cv2.erode(inside, np.ones((3, 3)))))
+        rows, columns = (axis[::3] for axis in np.nonzero(inside > cv2.erode(inside, np.ones((3, 3)))))
         down, right = np.gradient(cv2.GaussianBlur(inside.astype(np.float32), (0, 0), 2))
         self._outward = unit(np.c_[-right[rows, columns], down[rows, columns]])
         self._outline_lines = self._pixel_lines(np.c_[columns, rows] + 0.5) + self._outward * 0.6 / self._camera.focal

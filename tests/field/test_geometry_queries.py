@@ -73,7 +73,8 @@ def test_coarse_to_fine_matches_a_dense_grid_with_few_queries():
     surface, queries = extract_surface(rippled, LOWER, UPPER, 257), sum(asked)
     step = 1.6 / 256
     grid = torch.cartesian_prod(*(low + step * torch.arange(count) for low, count in zip(LOWER, (257, 257, 97))))
-    vertices, _ = mcubes.marching_cubes(rippled(grid).reshape(257, 257, 97).numpy(), 0)
+    dense = rippled(grid).reshape(257, 257, 97)
+    vertices, _ = mcubes.marching_cubes(torch.where(dense.abs() < 1e-3, 1e-3, dense).numpy(), 0)  # As ours is nudged.
     assert cKDTree(LOWER + step * vertices).query(surface.vertices)[0].max() < 5e-4
     assert len(surface.vertices) > 0.99 * len(vertices)  # Loose specks may be missed.
     assert queries < len(grid) / 10
