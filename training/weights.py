@@ -15,7 +15,7 @@ from .loop import Task
 def save_task(task: Task, folder: Path) -> None:
     """Write each of the task's networks as `NAME.safetensors`, in half precision."""
     for name, network in task.networks.items():
-        config = asdict(network.config) if hasattr(network, "config") else {}  # type: ignore[arg-type]
+        config = asdict(network.config) if hasattr(network, "config") else {}  # type: ignore[call-overload]
         weights = {key: value.half().contiguous().cpu() for key, value in network.state_dict().items()}
         with whole_file(folder / f"{name}.safetensors") as draft:
             save_file(weights, draft, {"version": WEIGHTS_VERSION, "config": json.dumps(config)})

@@ -30,13 +30,8 @@ class SmplxModel(BodyModel):
         """Shape and pose the body, with its pose correctives. A zero pose has flat hands."""
         from smplx.lbs import lbs
 
-        arrays = (
-            params.shape[None],
-            params.pose.reshape(1, -1),
-            self.template,
-            self.shape_directions.transpose(1, 2, 0),
-        )
-        arrays += (self.pose_directions, self.regressor)
+        arrays = [params.shape[None], params.pose.reshape(1, -1), self.template]
+        arrays += [self.shape_directions.transpose(1, 2, 0), self.pose_directions, self.regressor]
         tensors = [torch.as_tensor(array, dtype=torch.float64) for array in arrays]
         vertices, _ = lbs(*tensors, torch.from_numpy(PARENTS), torch.from_numpy(self.weights))
         return replace(super().pose(params), surface=Surface(vertices[0].numpy() + params.translation, self.faces))

@@ -23,7 +23,7 @@ _PICTURE_CHANNELS = 9
 
 @dataclass(frozen=True)
 class FieldConfig:
-    """With `picture` and `held` off, the defaults are the paper's 39 channels. The others are its ablations and baselines."""
+    """With `picture` and `held` off, the defaults are the paper's 39 channels. The rest make its other variants."""
 
     bands: int = 10
     progressive: bool = True
@@ -54,7 +54,7 @@ class FieldConfig:
 class Context(NamedTuple):
     """What is worked out once for each of B people."""
 
-    maps: Tensor  # (B, 12, h, w): features of the front and the back normals; 12 for each hourglass stack.
+    maps: Tensor  # (B, 12, h, w), or 12 for each hourglass stack: features of the front and back normals.
     picture: Tensor  # (B, 5, H, W): outline, skin, hair, and front and back depth.
     volume: Tensor  # (B, 6, 16, 16, 16)
     summaries: tuple[Tensor, ...]  # For each layer, the global voxel feature (B, C) of its gate.

@@ -51,7 +51,9 @@ class CapeScan:
         extrinsic, intrinsic = np.loadtxt(folder / f"calib/{view}.txt").reshape(2, 4, 4)
         shown = np.argwhere(mask > 127)[:, ::-1]
         for scale in _UNITS:
-            camera = _camera(intrinsic @ extrinsic * (scale, scale, scale, 1), subject.placing, mask.shape[::-1])
+            camera = _camera(
+                intrinsic @ extrinsic * (scale, scale, scale, 1), subject.placing, (mask.shape[1], len(mask))
+            )
             scan = camera.project(subject.scene.surface.vertices)
             if np.abs([scan.min(0) - shown.min(0), scan.max(0) - shown.max(0)]).max() < 0.03 * len(mask):
                 return cut_out(image, mask, camera)

@@ -113,10 +113,10 @@ def _record(subject: Subject, cues: Cues, networks: Networks, study: Study, rand
 
 def _points(subject: Subject, study: Study, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """As in the paper: sixteen points near the clothes to each one anywhere, thinned until half are inside."""
-    surface, count = subject.scene.surface, study.points
+    surface, count, (lower, upper) = subject.scene.surface, study.points, _box(subject)
     near, faces = surface.sample(4 * count, random)
     near += unit(surface.area_vectors[faces]) * random.normal(0, study.spread, (len(near), 1))
-    points = random.permutation(np.r_[near, random.uniform(*_box(subject), (count // 4, 3))])
+    points = random.permutation(np.r_[near, random.uniform(lower, upper, (count // 4, 3))])
     inside = contains(subject.scene.caster, points)
     kept = np.r_[np.flatnonzero(inside)[: count // 2], np.flatnonzero(~inside)][:count]
     return points[kept], inside[kept]

@@ -83,9 +83,9 @@ def _camera(case: Record) -> Camera:
 @torch.inference_mode()
 def _surface(network: FieldNetwork, case: Record, level: int, body: BodyQuery, study: Study) -> Surface | None:
     """The network's own surface. `Field` would also fill the body's core and trim to the outline, which helps some."""
-    values = _logits(network, case, level, body)
+    values, (lower, upper) = _logits(network, case, level, body), case["box"]
     try:
-        return extract_surface(values, *case["box"], study.resolution).largest_part()
+        return extract_surface(values, lower, upper, study.resolution).largest_part()
     except HiloError:
         return None
 

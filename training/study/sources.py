@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -87,7 +88,7 @@ def splits(study: Study, assets: Path) -> dict[str, list[Entry]]:
 
 def _scans(source: str) -> list[Entry]:
     kind, _, folder = source.partition(":")
-    if scans := {"thuman": thuman_scans, "cape": cape_scans, "scans": _loose_scans}[kind](Path(folder)):
+    if scans := _LISTERS[kind](Path(folder)):
         return list(scans)
     raise HiloError(f"No scans were found for {source}; docs/research.md shows the layouts.")
 
@@ -100,3 +101,10 @@ def _loose_scans(folder: Path) -> list[LooseScan]:
             plain = re.sub(r"\W+", "_", path.stem, flags=re.ASCII)  # The checksum parts namesakes in two folders.
             scans.append(LooseScan(f"{plain}_{zlib.crc32(bytes(relative)):08x}", path))
     return scans
+
+
+_LISTERS: dict[str, Callable[[Path], Sequence[Entry]]] = {
+    "thuman": thuman_scans,
+    "cape": cape_scans,
+    "scans": _loose_scans,
+}
