@@ -73,4 +73,6 @@ class BodyQuery:
             leaving = (self.surface.area_vectors @ direction > 0)[hits.faces]
             inside[unsure[hits.mask][leaving]] = True
             unsure = unsure[hits.mask][~leaving]
+        # Skinning can fold a face over so that its back shows outside; from there a ray the other way escapes.
+        inside[inside] = self.caster.blocked(points[inside], np.array([0.3, 0.5, -0.8]))
         return inside

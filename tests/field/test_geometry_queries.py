@@ -49,6 +49,12 @@ def test_the_trunk_is_inside_where_a_limb_sinks_into_it():
     assert BodyQuery(body, body.vertices, CAMERA).at(np.array([[0, 0, 0.22]]))[0, 0] == pytest.approx(-0.03, abs=1e-3)
 
 
+def test_a_folded_over_face_casts_no_inside_shadow():
+    flap = Surface(np.array([[-0.3, -0.3, -0.55], [0.3, -0.3, -0.55], [0, 0.3, -0.55]]), np.array([[0, 1, 2]]))
+    body = join([ball(0.5), flap])
+    assert BodyQuery(body, body.vertices, CAMERA).at(np.array([[0, 0, -0.75]]))[0, 0] == pytest.approx(0.2)
+
+
 def test_voxels_hold_a_balls_volume():
     body = ball(0.5)
     filled = BodyQuery(body, body.vertices, CAMERA).voxels().any(0)
