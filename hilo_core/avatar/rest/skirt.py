@@ -13,8 +13,8 @@ from .parts import reach
 
 _STEP = 0.02  # Metres between the heights that are looked at.
 # The surface's thickness between the legs, over that at the legs. A loose skirt sags, but is thicker than a bare leg.
-_TIGHT, _LOOSE = 0.92, 0.7
-_EASE = 0.015  # Metres thicker.
+_TIGHT, _LOOSE = 0.95, 0.7
+_EASE = 0.035  # Metres thicker.
 _SHORTEST = 0.07  # Metres below the crotch. Anything shorter is taken for a low crotch.
 _SPREAD = 0.05  # Metres that each leg is moved aside, so that the two can be closed apart.
 
