@@ -41,7 +41,7 @@ def unfolded(maps: Tensor) -> Tensor:
 
 
 def attend(projected: Tensor, heads: int) -> Tensor:
-    """Self-attention (B, N, C) from queries, keys and values (B, N, 3 * C). In bfloat16 it is twice as fast as torch's."""
+    """Self-attention (B, N, C) from queries, keys and values (B, N, 3 * C). Twice as fast as torch's in bfloat16."""
     queries, keys, values = projected.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4).contiguous()
     return ((queries * keys.shape[-1] ** -0.5 @ keys.mT).softmax(-1) @ values).transpose(1, 2).flatten(2)
 

@@ -144,7 +144,7 @@ def _t_posed(vertices: np.ndarray, joints: np.ndarray, weights: np.ndarray, rota
 def _sealed(points: np.ndarray, faces: np.ndarray, helper_faces: np.ndarray, joints: np.ndarray) -> np.ndarray:
     """The body's part of the shape space (B + 1, V, 3), with the mouth and eye sockets pulled shut."""
     template = points[0]
-    eyes = joints[PARENTS == JOINT["head"]][1:]
+    eyes = joints[JOINT["head"] == PARENTS][1:]
     near_eye = np.linalg.norm(template[:, None] - eyes, axis=2).min(1)
     eyeballs = helper_faces[(near_eye[helper_faces] < 0.0175).all(1)]
     caster = RayCaster(Surface(template, np.concatenate([faces, eyeballs])))

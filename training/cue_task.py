@@ -16,6 +16,7 @@ from .records import Record, read_record, unpacked
 
 _WINDOW = 128  # The detail branch trains on one square of each picture.
 _INPUTS = ("image", "tokens", "token_scale", "hints", "landmarks")
+_TRUTH = ("labels", "normals", "body", "body_mask", "pose", "shape", "translation", "rotation", "position")
 
 
 def cue_task(seed: int = 0) -> Task:
@@ -25,9 +26,7 @@ def cue_task(seed: int = 0) -> Task:
 
 
 def _load(path: Path, random: np.random.Generator) -> Record:
-    record = read_record(
-        path, *_INPUTS, *"labels normals body body_mask pose shape translation rotation position".split()
-    )
+    record = read_record(path, *_INPUTS, *_TRUTH)
     labels, mask = record["labels"], record["labels"] >= 8
     normals = np.zeros((*mask.shape, 3), np.int8)
     normals[mask] = record["normals"]

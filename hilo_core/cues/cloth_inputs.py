@@ -23,7 +23,9 @@ def cloth_inputs(cues: Cues, body: RayCaster, middle: np.ndarray) -> np.ndarray:
     # Beside the body, the nearest part of it is the best guess of where a sleeve or a skirt lies.
     gap, (rows, columns) = distance_transform_edt(~front.mask, return_indices=True)
     inside = (cues.mask > 0.5).view(np.uint8)
-    outline = cv2.distanceTransform(1 - inside, cv2.DIST_L2, 5) - cv2.distanceTransform(inside, cv2.DIST_L2, 5)
+    outline: np.ndarray = cv2.distanceTransform(1 - inside, cv2.DIST_L2, 5) - cv2.distanceTransform(
+        inside, cv2.DIST_L2, 5
+    )
     outline = np.where(np.abs(outline) <= 1, 0.5 - cues.mask, outline - np.sign(outline) / 2) * (metres / STEP)
     normals_seen, outline, parts = (
         cv2.resize(one.astype(np.float32), camera.size, interpolation=cv2.INTER_AREA)

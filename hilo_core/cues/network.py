@@ -53,7 +53,7 @@ class CueNetwork(nn.Module):
         self.detail_maps = nn.Conv2d(_DETAIL_WIDTH, 4 * sum(SURFACE_CHANNELS), 1)
 
     def forward(self, images: Tensor, tokens: Tensor, hints: Tensor, landmarks: Tensor) -> Coarse:
-        """From images (B, 3, H, W) and hints (B, 4, H / 4, W / 4) from 0 to 1, `Backbone` tokens and landmarks (B, 198)."""
+        """Images (B, 3, H, W) and hints (B, 4, H / 4, W / 4) run from 0 to 1; landmarks are (B, 198)."""
         quarter = self.hinted(torch.cat([self.stem(4 * images - 2), 2 * hints], 1))
         eighth = self.down[0](quarter)
         grid = tokens.shape[1:3]

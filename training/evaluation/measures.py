@@ -47,7 +47,7 @@ def true_body(assets: Path, settings: Settings, count: int = 100) -> Iterator[Ro
         view = shoot(scene, assets, random, random.uniform(-np.pi, np.pi))
         pose = located(view, model.pose(dressed.params), pose_model)
         cues = networks.cues(Person(view.image, view.camera, view.camera, pose.mask(view.camera.size), pose.body))
-        truth, row = outer_surface(scene.caster), {}
+        truth, row = outer_surface(scene.caster), Row()
         for label, params in (
             ("", dressed.params),
             (f" under noise {_NOISE}", with_noise(dressed.params, _NOISE, random)),

@@ -44,7 +44,7 @@ def real_photos(assets: Path, settings: Settings, count: int = 100) -> Iterator[
             cv2.fillPoly(
                 mask,
                 [((np.reshape(p, (-1, 2)) - 0.5) * 16).astype(np.int32) for p in label["segmentation"]],
-                1,
+                [1],
                 shift=4,
             )
             points = np.reshape(label["keypoints"], (-1, 3))[5:]

@@ -66,7 +66,7 @@ def posed_avatar(path: Path, pose: np.ndarray) -> list[Piece]:
         material = file.tree["materials"][primitive["material"]]
         maps = Material(
             file.image(material["pbrMetallicRoughness"]["baseColorTexture"]["index"]),
-            file.image(material["normalTexture"]["index"]),
+            file.image(material["normalTexture"]["index"]) if "normalTexture" in material else None,
         )
         surface = Surface(skin(rest, weights, transforms)[first], welded.ravel()[faces])
         pieces.append(Piece(surface, rest[first], uvs[faces] * (1, -1), maps, "top"))

@@ -104,7 +104,7 @@ def _trim(image: np.ndarray, colours: np.ndarray, pictures: list[np.ndarray], ra
 def noise(
     random: np.random.Generator, size: int, across: float, along: float | None = None, angle: float = 0.0
 ) -> np.ndarray:
-    """Tiling noise (size, size) of deviation 1, blurred by `along` pixels at `angle` to x and `across` the other way."""
+    """Tiling noise (size, size) of deviation 1, blurred by `along` pixels at `angle` to x and `across` crosswise."""
     y, x = np.meshgrid(np.fft.fftfreq(size), np.fft.rfftfreq(size), indexing="ij")
     u, v = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
     blur = np.exp(-2 * np.pi**2 * ((u * (along or across)) ** 2 + (v * across) ** 2))

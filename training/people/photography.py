@@ -54,7 +54,7 @@ def _patch(size: tuple[int, int], pictures: list[np.ndarray], random: np.random.
     picture = pictures[random.integers(len(pictures))]
     angle = random.normal(0, 5) + 90 * random.integers(4) * (random.random() < 0.3)
     placing = cv2.getRotationMatrix2D(random.uniform(0, 400, 2).tolist(), angle, random.uniform(0.6, 2.5))
-    placing[:, 2] += random.uniform(-400, 400, 2)
+    placing[:, 2] = placing[:, 2] + random.uniform(-400, 400, 2)
     picture = cv2.warpAffine(picture, placing, size, borderMode=cv2.BORDER_REFLECT)
     mixing = np.eye(3)[random.permutation(3) if random.random() < 0.4 else slice(None)]
     grey = random.uniform(0, 0.7)

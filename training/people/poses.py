@@ -168,7 +168,7 @@ def _left_arm(wrist: np.ndarray, elbow_hint: np.ndarray, random: np.random.Gener
     """A pose (55, 3) that is zero but for the left arm, by two-bone inverse kinematics."""
     pose, joints = np.zeros((JOINT_COUNT, 3)), open_body().joints
     chain = [JOINT[f"left_{name}"] for name in ("collar", "shoulder", "elbow", "wrist")]
-    pose[chain[0]] = random.normal((0, 0, np.interp(wrist[1], [0.1, 0.9], [-0.26, 0.25])), (0.02, 0.07, 0.05))
+    pose[chain[0]] = random.normal((0, 0, float(np.interp(wrist[1], [0.1, 0.9], [-0.26, 0.25]))), (0.02, 0.07, 0.05))
     collar = to_matrices(pose[chain[0]])
     reach = wrist - joints[chain[0]] - collar @ (joints[chain[1]] - joints[chain[0]])
     upper, lower = np.linalg.norm(np.diff(joints[chain[1:]], axis=0), axis=1)

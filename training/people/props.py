@@ -1,6 +1,7 @@
 """Things near a person that are not the person: seats, bags and posts."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,8 @@ def rounded_box(half_sizes: np.ndarray, roundness: float) -> Surface:
 
 
 def random_props(assets: Path, body: PosedBody, random: np.random.Generator) -> list[Piece]:
-    pelvis, boxes = body.joints[0], []
+    pelvis = body.joints[0]
+    boxes: list[tuple[Any, Any]] = []  # Centres and half sizes.
     if pelvis[1] < 0.85 and body.joints[JOINT["left_knee"], 1] > pelvis[1] - 0.3 and random.random() < 0.85:
         top, width = pelvis[1] - 0.13, random.uniform(0.18, 0.6)
         thickness = random.choice([0.025, abs(top) / 2])

@@ -75,8 +75,8 @@ def top(
         radii[level] = np.maximum(radii[level], radii[level - 1] - 0.013 * (1 - loose) ** 2 + 0.0015 * loose)
     flat = rest[:, ::2] - (0, 0.04)
     angle = np.round(np.arctan2(*flat.T) / _ANGLES[1]).astype(int)
-    level = np.interp(-heights, -levels, np.arange(len(levels))).round().astype(int)
-    short = np.maximum(gaussian_filter1d(radii, 1, axis=0)[level, angle] - np.linalg.norm(flat, axis=1), 0)
+    ring = np.interp(-heights, -levels, np.arange(len(levels))).round().astype(int)
+    short = np.maximum(gaussian_filter1d(radii, 1, axis=0)[ring, angle] - np.linalg.norm(flat, axis=1), 0)
     rest[:, ::2] += unit(flat) * (tights.smooth @ (short * trunk * min(1, 0.3 + 2 * loose)))[:, None]
     around_arm = rest[:, 1:] - body.rest_joints[JOINT["left_elbow"], 1:]
     width = (0.036 + 0.026 * loose + ease / 2) * np.interp(np.abs(rest[:, 0]), [0.4, 0.7], [1, 0.75])
@@ -96,7 +96,7 @@ def top(
 
 
 def trousers(assets: Path, body: PosedBody, waist: float, hem: float, ease: float, width: float, taper: float) -> Cut:
-    """Trousers or shorts whose legs are at least `width` in radius at the thigh, and `taper` times that at the ankle."""
+    """Trousers or shorts. A leg's radius is at least `width` at the thigh, and `taper` times that at the ankle."""
     tights = _tights(assets)
     rest = _eased(tights, body, ease, 6)
     leg = body.rest_joints[[JOINT["left_ankle"], JOINT["left_knee"], JOINT["left_hip"]]]
