@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import trimesh
+from scipy.spatial import KDTree
 from figures import avatar_of, is_closed_manifold
 
 from hilo_core.avatar.character import SkinnedMesh
@@ -43,13 +44,13 @@ def test_lods_halve_and_keep_the_atlas():
 
     def corners(level):
         mesh = character.lods[level].rest
-        return set(map(tuple, np.dstack([mesh.vertices[mesh.faces], character.uvs[level]]).reshape(-1, 5)))
+        return np.dstack([mesh.vertices[mesh.faces], character.uvs[level]]).reshape(-1, 5)
 
     def areas(level):
         return np.linalg.det(character.uvs[level][:, 1:] - character.uvs[level][:, :1])
 
     for level in (1, 2):
         assert is_closed_manifold(character.lods[level].rest)
-        assert corners(level) <= corners(0)
+        assert KDTree(corners(0)).query(corners(level))[0].max() < 1e-9  # Threaded BLAS rounds rows differently.
         assert areas(level).min() >= 0
         assert areas(level).sum() == pytest.approx(areas(0).sum(), rel=0.05)
