@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from ..body.fit import Fit
 from ..cues import cloth
@@ -22,6 +23,7 @@ from .device_body import body_features, body_places
 from .extraction import extract_surface
 
 _CPU_CHUNK, _GPU_CHUNK = 4096, 131_072  # Points at a time. On a CPU the hidden layers should stay in its cache.
+_SIZE_STEP = 256
 _NEAR = 0.04  # Metres. Farther than this from both the mask and the body, in the picture, is always outside.
 _CORE = 0.015  # Metres. Deeper than this in the body is always inside, so that no limb can come loose.
 _MARGIN = 0.06
@@ -110,7 +112,9 @@ class Field:
             with fast_math(self._device):
                 return self._network(self._context, features)[0]
 
-        found = in_chunks(run, _CPU_CHUNK if self._device.type == "cpu" else _GPU_CHUNK, places, body)
+        # torch keeps a compiled kernel for each size that it meets, which over a batch comes to 700 MB; so sizes repeat.
+        padded = (functional.pad(rows, (0, 0, 0, -len(rows) % _SIZE_STEP)) for rows in (places, body))
+        found = in_chunks(run, _CPU_CHUNK if self._device.type == "cpu" else _GPU_CHUNK, *padded)[: len(body)]
         return found.maximum(-200 * (body[:, DISTANCE][:, 0] + _CORE)).clamp(-_SURE, _SURE)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
