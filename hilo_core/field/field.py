@@ -112,7 +112,7 @@ class Field:
             with fast_math(self._device):
                 return self._network(self._context, features)[0]
 
-        # torch keeps a compiled kernel for each size that it meets, which over a batch comes to 700 MB; so sizes repeat.
+        # Sizes must repeat: torch keeps a compiled kernel for each, which over a batch would come to 700 MB.
         padded = (functional.pad(rows, (0, 0, 0, -len(rows) % _SIZE_STEP)) for rows in (places, body))
         found = in_chunks(run, _CPU_CHUNK if self._device.type == "cpu" else _GPU_CHUNK, *padded)[: len(body)]
         return found.maximum(-200 * (body[:, DISTANCE][:, 0] + _CORE)).clamp(-_SURE, _SURE)

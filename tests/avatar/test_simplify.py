@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import trimesh
-from scipy.spatial import KDTree
 from figures import avatar_of, is_closed_manifold
+from scipy.spatial import KDTree
 
 from hilo_core.avatar.character import SkinnedMesh
 from hilo_core.avatar.simplify import simplified
