@@ -42,8 +42,7 @@ class Evidence:
         self._camera, self._person, self._anchors = cues.camera, person, body_anchors()
         self.landmarks = joint_anchors(LANDMARK_JOINTS, LANDMARK_BONES, priors().offsets)
         self.landmark_lines = self._lines(person.camera.rays(person.body.pixels)[1])
-        ahead = person.camera.aimed(-cues.camera.rotation[2])
-        self._depths = (person.body.points @ ahead.rotation @ cues.camera.rotation[2])[_LIMBS] @ (-1, 1)
+        self._depths = person.body_points_in(cues.camera)[_LIMBS, 2] @ (-1, 1)
         mask = cv2.resize(cues.mask, None, fx=1 / HINT_STEP, fy=1 / HINT_STEP, interpolation=cv2.INTER_AREA)
         on_body = np.minimum(cues.body_mask, mask) > 0.6
         if on_body.sum() < _FEWEST_PIXELS:

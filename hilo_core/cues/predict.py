@@ -25,9 +25,7 @@ def read_cues(backbone: Backbone, network: CueNetwork, person: Person) -> Cues:
     camera = _crop_of(person, mask)
     image, mask = (warp(picture, person.camera, camera) for picture in (person.image, mask))
     pixels = camera.project(person.camera.position + person.camera.rays(person.body.pixels)[1])
-    # The pose model takes the person to be straight ahead, so its points need only the crop's roll.
-    ahead = person.camera.aimed(-camera.rotation[2])
-    landmarks = landmark_vector(pixels, person.body.points @ ahead.rotation @ camera.rotation.T, person.body.visibility)
+    landmarks = landmark_vector(pixels, person.body_points_in(camera), person.body.visibility)
     device = network.places.device
     images, hints, vector = (torch.from_numpy(a)[None].to(device) for a in (image, hint_maps(mask, pixels), landmarks))
     with torch.inference_mode():

@@ -31,3 +31,10 @@ class Person:
     given_mask: np.ndarray | None = None  # (H, W) uint8, from a cut-out's alpha or the user's mask file.
     count: int = 1  # How many people the photo shows.
     warnings: tuple[str, ...] = ()
+
+    def body_points_in(self, crop: Camera) -> np.ndarray:
+        """The body's rough points (33, 3) in the view axes of a camera aimed at the person.
+
+        The pose model takes the person to be straight ahead, so they need only that camera's roll.
+        """
+        return self.body.points @ self.camera.aimed(-crop.rotation[2]).rotation @ crop.rotation.T
