@@ -51,6 +51,11 @@ def enlarged(maps: Tensor, factor: int) -> Tensor:
     return functional.interpolate(maps, scale_factor=factor, mode="bilinear")
 
 
+def unit_maps(maps: Tensor) -> Tensor:
+    """Maps (B, C, H, W) of unit vectors. torch's `normalize` is many times slower across channels."""
+    return maps * (maps.square().sum(1, keepdim=True) + 1e-12).rsqrt()
+
+
 def channels_last(maps: Tensor) -> np.ndarray:
     """The first of a batch of maps (B, C, H, W) as an image (H, W, C)."""
     return maps[0].permute(1, 2, 0).contiguous().cpu().numpy()

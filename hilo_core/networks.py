@@ -19,10 +19,11 @@ from .devices import fast_dtype, pick_device
 from .downloads import model_path
 from .errors import HiloError
 from .field.network import FieldConfig, FieldNetwork
+from .growth import grown_state
 from .photo.person import Person
 
 WEIGHTS_FOLDER = Path(__file__).with_name("data")
-WEIGHTS_VERSION = "1"
+WEIGHTS_VERSION = "2"
 _BUILDERS = {"cues": CueNetwork, "cloth": ClothNetwork, "field": lambda **config: FieldNetwork(FieldConfig(**config))}
 
 
@@ -58,10 +59,11 @@ def load_network(folder: Path, name: str) -> nn.Module:
     try:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
-        if metadata.get("version") != WEIGHTS_VERSION:
-            raise HiloError(f"{path} is not a weights file of format version {WEIGHTS_VERSION}.")
-        network = _BUILDERS[name](**json.loads(metadata["config"]))  # type: ignore[operator]
-        network.load_state_dict(load_file(path))
+        if (version := metadata.get("version")) not in ("1", WEIGHTS_VERSION):
+            raise HiloError(f"{path} is not a weights file of format version 1 or {WEIGHTS_VERSION}.")
+        older = {"drape": False} if version == "1" and name == "field" else {}
+        network = _BUILDERS[name](**json.loads(metadata["config"]), **older)  # type: ignore[operator]
+        network.load_state_dict(grown_state(load_file(path), network) if version == "1" else load_file(path))
     except (SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
         raise HiloError(f"{path} is damaged, or holds the weights of another network.") from error
     return network.eval().requires_grad_(False)

@@ -26,7 +26,8 @@ def cue_task(seed: int = 0) -> Task:
 
 
 def _load(path: Path, random: np.random.Generator) -> Record:
-    record = read_record(path, *_INPUTS, *_TRUTH)
+    record = read_record(path, *_INPUTS, *_TRUTH, "drape", "drape_mask")
+    draped = record.get("drape_mask", np.zeros_like(record["body_mask"]))  # HiLo 0.1 stored no drape.
     labels, mask = record["labels"], record["labels"] >= 8
     normals = np.zeros((*mask.shape, 3), np.int8)
     normals[mask] = record["normals"]
@@ -47,6 +48,8 @@ def _load(path: Path, random: np.random.Generator) -> Record:
         "window_normals": normals[window],
         "body_mask": record["body_mask"],
         "body": unpacked(record["body"], record["body_mask"]),
+        "drape_mask": draped,
+        "drape": unpacked(record.get("drape", np.zeros((0, 2))), draped),
         "pose": record["pose"][:BODY_JOINT_COUNT].astype(np.float32),
         "shape": record["shape"][:GUESSED_SHAPES].astype(np.float32),
         "rotation": record["rotation"].astype(np.float32),
@@ -80,7 +83,11 @@ def _losses(network: CueNetwork, batch: Batch, progress: float) -> dict[str, Ten
         )
         turns = torch.cat([batch["rotation"][:, None] @ turns[:, :1], turns[:, 1:]], 1)
         turn_errors = (coarse.rotations - turns).flatten(2).norm(dim=2)
+        drape, true_drape = coarse.drape.permute(0, 2, 3, 1)[batch["drape_mask"]], batch["drape"][batch["drape_mask"]]
+        skirts = functional.binary_cross_entropy_with_logits(2 * drape[:, 0], true_drape[:, 0], reduction="sum")
         return {
+            "skirt": 1.5 * skirts / max(len(drape), 1),
+            "standoff": 20 * (drape[:, 1] - true_drape[:, 1].clamp(max=0.2)).abs().sum() / max(len(drape), 1),
             **_surface_losses(coarse.surface, batch["labels"], batch["normals"], "", 0.7),
             **_surface_losses(fine, batch["window_labels"], batch["window_normals"], "fine_", 1.0),
             "body_mask": 2 * functional.binary_cross_entropy_with_logits(coarse.body_mask[:, 0], on_body.float()),

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hilo_core.cues.cloth import BODY_DEPTHS, BODY_GAP, OUTLINE, ClothNetwork
+from hilo_core.cues.cloth import BODY_DEPTHS, BODY_GAP, CHANNELS, OUTLINE, SKIRT, ClothNetwork
 from hilo_core.field.network import FieldConfig, FieldNetwork
 
 from .loop import Batch, Task
@@ -27,7 +27,7 @@ def field_task(config: FieldConfig = FieldConfig(), points: int = 2048, seed: in
 
 
 def input_maps(batch: Batch) -> Tensor:
-    """`ClothNetwork`'s input (B, 23, h, w), from a batch of records."""
+    """`ClothNetwork`'s input (B, C, h, w), from a batch of records."""
     ranges = torch.from_numpy(INPUT_RANGES / 127).to(batch["inputs"].device)
     return torch.cat([batch["inputs"] * ranges, batch["body_depths"].float()], 3).permute(0, 3, 1, 2)
 
@@ -55,8 +55,13 @@ def accuracy(logits: Tensor, batch: Batch) -> Tensor:
 
 def _load(points: int, path: Path, random: np.random.Generator) -> Record:
     record = read_record(path)
+    # HiLo 0.1 stored no drape. Its saved fits have none either, so the networks must manage without.
+    known = SKIRT.start if random.random() < 0.06 else CHANNELS
+    stored = record["body_depths"][..., : known - BODY_DEPTHS.start]
+    depths = np.pad(stored, ((0, 0), (0, 0), (0, CHANNELS - BODY_DEPTHS.start - stored.shape[2])))
     return (
-        {name: record[name] for name in ("inputs", "body_depths", "voxels", "mask")}
+        {name: record[name] for name in ("inputs", "voxels", "mask")}
+        | {"body_depths": depths}
         | some_points(record, points, random)
         | {name: unpacked(record[name], record["mask"]) for name in ("normals", "depths")}
     )

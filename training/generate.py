@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import igl
 import numpy as np
 import torch
 from tqdm import tqdm
@@ -85,6 +86,7 @@ def _records(assets: Path, split: Split, seed: int, pose_model: PoseModel) -> It
             **vars(person.params),
             **_hints(view, located(view, body, pose_model)),
             **_body_truth(bare, body, camera.resized(1 / HINT_STEP)),
+            **_drape_truth(scene, bare.surface, camera.resized(1 / HINT_STEP)),
             **_cloth_truth(scene, body, camera.resized(0.5)),
             **_occupancy(scene, random),
         }
@@ -127,6 +129,14 @@ def _body_truth(bare: RayCaster, body: PosedBody, camera: Camera) -> Record:
     hits = bare.look(camera)
     depth = (hits.blend(body.surface.vertices) - body.joints[0]) @ camera.rotation[2]
     return {"body_mask": hits.mask, "body": np.c_[hits.blend(open_body().template), depth].astype(np.float16)}
+
+
+def _drape_truth(scene: Scene, bare: Surface, camera: Camera) -> Record:
+    """For each pixel of the person: whether it shows a skirt, and its distance from the body."""
+    hits = scene.caster.look(camera)
+    points = hits.blend(scene.surface.vertices).astype(float)
+    standoff = np.sqrt(igl.point_mesh_squared_distance(points, bare.vertices, bare.faces.astype(np.int64))[0])
+    return {"drape_mask": hits.mask, "drape": np.c_[hits.blend(scene.skirted[:, None]), standoff].astype(np.float16)}
 
 
 def _cloth_truth(scene: Scene, body: PosedBody, camera: Camera) -> Record:

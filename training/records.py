@@ -18,11 +18,11 @@ def write_record(path: Path, record: Record) -> None:
 
 
 def read_record(path: Path, *names: str) -> Record:
-    """The named arrays, or all of them."""
+    """Those of the named arrays that the record has, or all of them."""
     with np.load(path) as file:
         if file["version"] != VERSION:
             raise HiloError(f"{path} has format version {file['version']}, not {VERSION}: prepare it again.")
-        return {name: file[name] for name in names or file}
+        return {name: file[name] for name in names or file if name in file}
 
 
 def unpacked(values: np.ndarray, mask: np.ndarray) -> np.ndarray:

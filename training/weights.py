@@ -7,6 +7,7 @@ from pathlib import Path
 from safetensors.torch import save_file
 
 from hilo_core.files import whole_file
+from hilo_core.growth import grown_state
 from hilo_core.networks import WEIGHTS_VERSION, load_network
 
 from .loop import Task
@@ -23,4 +24,4 @@ def save_task(task: Task, folder: Path) -> None:
 
 def start_from(task: Task, folder: Path) -> None:
     for name, network in task.networks.items():
-        network.load_state_dict(load_network(folder, name).state_dict())
+        network.load_state_dict(grown_state(load_network(folder, name).state_dict(), network))

@@ -17,7 +17,7 @@ from ..photo.person import Landmarks, Person
 from .fit import Fit
 from .model import BodyParams
 
-VERSION = 1
+VERSION = 2  # Version 1 lacks `Cues.drape`, whose default serves.
 _TYPES = {kind.__name__: kind for kind in (Fit, Person, Landmarks, Cues, Guess, Camera, BodyParams)}
 
 
@@ -32,7 +32,7 @@ def load_fit(path: Path) -> Fit:
     try:
         with np.load(path) as arrays:
             outline = json.loads(str(arrays["outline"]))
-            if outline["version"] != VERSION:
+            if outline["version"] > VERSION:
                 raise HiloError(f"{path} is a fit from a newer version of HiLo; upgrade to open it.")
             return _restored(outline["fit"], arrays)
     except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error) as error:

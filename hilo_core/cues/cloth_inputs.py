@@ -4,24 +4,26 @@ import cv2
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
-from ..rays import RayCaster
+from ..camera import Camera
+from ..rays import Hits, RayCaster
 from ..rotations import unit
 from .cloth import STEP
 from .maps import Cues
+from .wrap import wrap
 
 _FAR, _WIDEST = 0.1, 0.3  # Where distances in the picture are cut off.
 
 
-def cloth_inputs(cues: Cues, body: RayCaster, middle: np.ndarray) -> np.ndarray:
-    """The network's input (H / 2, W / 2, 23) from the cues and a body in the world frame, whose `middle` is (3,)."""
+def cloth_inputs(cues: Cues, body: RayCaster, coordinates: np.ndarray, middle: np.ndarray) -> np.ndarray:
+    """The network's input (H / 2, W / 2, C) from the cues and a body in the world frame.
+
+    `coordinates` (V, 3) are the body's in the T-pose, from 0 to 1, and depths count from `middle` (3,).
+    """
     camera, surface = cues.camera.resized(1 / STEP), body.surface
     metres = 1 / camera.focal if camera.orthographic else -camera.to_view(middle)[2] / camera.focal
-    front = body.look(camera)
-    sides = (front, body.look_back(camera, front))
+    sides, filled, gap = _depths(body, camera, middle)
+    _, wrap_depths, wrap_gap = _depths(RayCaster(wrap(surface.vertices, coordinates)), camera, middle)
     normals = [unit(hits.blend(surface.normals)) @ camera.rotation.T for hits in sides]
-    depths = [hits.blend((surface.vertices - middle) @ camera.rotation[2:].T) for hits in sides]
-    # Beside the body, the nearest part of it is the best guess of where a sleeve or a skirt lies.
-    gap, (rows, columns) = distance_transform_edt(~front.mask, return_indices=True)
     inside = (cues.mask > 0.5).view(np.uint8)
     outline: np.ndarray = cv2.distanceTransform(1 - inside, cv2.DIST_L2, 5) - cv2.distanceTransform(
         inside, cv2.DIST_L2, 5
@@ -31,16 +33,24 @@ def cloth_inputs(cues: Cues, body: RayCaster, middle: np.ndarray) -> np.ndarray:
         cv2.resize(one.astype(np.float32), camera.size, interpolation=cv2.INTER_AREA)
         for one in (cues.normals, outline, cues.parts)
     )
-    filled = front.scatter(np.hstack(depths))[rows, columns]
     maps = [normals_seen * (outline[..., None] < 0.01), outline.clip(-_FAR, _FAR), parts[..., 1:]]
     maps += [
-        front.scatter(np.hstack(normals)),
+        sides[0].scatter(np.hstack(normals)),
         np.minimum(gap * metres, _FAR),
         np.sqrt((-outline / _WIDEST).clip(0, 1)),
     ]
-    return np.concatenate(
-        [np.atleast_3d(one) for one in (*maps, filled, *_drapes(filled, metres))], 2, dtype=np.float32
-    )
+    maps += [filled, *_drapes(filled, metres), (wrap_depths - filled).clip(-0.6, 0.6)]
+    maps += [np.minimum(wrap_gap * metres, _WIDEST), cv2.resize(cues.drape, camera.size) * (outline[..., None] < 0.02)]
+    return np.concatenate([np.atleast_3d(one) for one in maps], 2, dtype=np.float32)
+
+
+def _depths(caster: RayCaster, camera: Camera, middle: np.ndarray) -> tuple[list[Hits], np.ndarray, np.ndarray]:
+    """A mesh's front and back hits, their depths (h, w, 2), and each pixel's distance (h, w) from it in pixels."""
+    sides = [front := caster.look(camera), caster.look_back(camera, front)]
+    depths = [hits.blend((caster.surface.vertices - middle) @ camera.rotation[2:].T) for hits in sides]
+    # Beside the mesh, the nearest part of it is the best guess of where a sleeve or a skirt lies.
+    gap, (rows, columns) = distance_transform_edt(~front.mask, return_indices=True)
+    return sides, front.scatter(np.hstack(depths))[rows, columns], gap
 
 
 def _drapes(depths: np.ndarray, metres: float) -> list[np.ndarray]:

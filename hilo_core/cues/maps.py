@@ -34,6 +34,8 @@ class Cues:
     depth: np.ndarray  # (h, w) metres towards the viewer from the pelvis, of that point.
     spread: np.ndarray  # (h, w, 2) metres: the expected errors of `coordinates` and of `depth`.
     guess: Guess = field(default_factory=Guess)
+    # (h, w, 2): whether a pixel shows a skirt, from -1 to 1, and the metres from what it shows to the body.
+    drape: np.ndarray = field(default_factory=lambda: np.zeros((1, 1, 2), np.float32))  # Zeros mean "not known".
 
 
 @dataclass(frozen=True)

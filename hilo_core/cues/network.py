@@ -24,6 +24,7 @@ class Coarse(NamedTuple):
     body_mask: Tensor  # Logits.
     body: Tensor  # Template coordinates, and depth from the pelvis.
     log_spread: Tensor  # Of the coordinates' error, and of the depth's.
+    drape: Tensor  # As `Cues.drape`, but with half the logit of being a skirt.
     rotations: Tensor  # (B, 22, 3, 3), near rotations; the first turns the model into the view frame.
     shape: Tensor  # (B, GUESSED_SHAPES)
     up: Tensor  # (B, 3) view frame.
@@ -51,6 +52,7 @@ class CueNetwork(nn.Module):
         self.detail_stem = nn.Conv2d(6, _DETAIL_WIDTH, 4, 2, 1)
         self.detail_body = nn.Sequential(Residual(_DETAIL_WIDTH), Residual(_DETAIL_WIDTH, 2))
         self.detail_maps = nn.Conv2d(_DETAIL_WIDTH, 4 * sum(SURFACE_CHANNELS), 1)
+        self.drape = nn.Conv2d(48, 2, 3, padding=1)
 
     def forward(self, images: Tensor, tokens: Tensor, hints: Tensor, landmarks: Tensor) -> Coarse:
         """Images (B, 3, H, W) and hints (B, 4, H / 4, W / 4) run from 0 to 1; landmarks are (B, 198)."""
@@ -69,7 +71,10 @@ class CueNetwork(nn.Module):
         rotations = 0.3 * turns.unflatten(1, (-1, 3, 3)) + torch.eye(3, device=whole.device)
         up = functional.normalize(0.2 * up + up.new_tensor([0, 1, 0]))
         body = body * body.new_tensor([0.2, 0.2, 0.08, 0.1])[:, None, None]
-        return Coarse(features, surface, mask, body, spread - 2.5, rotations, shape, up, 0.3 + 0.1 * nearness[:, 0])
+        drape = self.drape(features).float() * body.new_tensor([1, 0.01])[:, None, None]
+        return Coarse(
+            features, surface, mask, body, spread - 2.5, drape, rotations, shape, up, 0.3 + 0.1 * nearness[:, 0]
+        )
 
     def sharpen(self, images: Tensor, features: Tensor, surface: Tensor) -> Tensor:
         """The surface channels at full resolution, for matching windows of the images and the coarse maps."""

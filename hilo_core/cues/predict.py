@@ -6,11 +6,10 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from ..camera import Camera, warp
 from ..devices import fast_math
-from ..layers import channels_last
+from ..layers import channels_last, unit_maps
 from ..photo.person import Person
 from ..rotations import best_rotation, to_axis_angles
 from .backbone import Backbone
@@ -53,12 +52,13 @@ def predicted_cues(
         image=images[0].cpu().numpy(),
         mask=_along_skeleton(channels_last(mask.sigmoid())[..., 0], hints[0, ..., 1:].bool().any(-1).cpu().numpy()),
         parts=channels_last(parts.softmax(1)),
-        normals=channels_last(functional.normalize(normals)),
+        normals=channels_last(unit_maps(normals)),
         body_mask=channels_last(coarse.body_mask.sigmoid())[..., 0],
         coordinates=body[..., :3],
         depth=body[..., 3],
         spread=channels_last(coarse.log_spread.exp()),
         guess=Guess(to_axis_angles(best_rotation(np.eye(3), rotations.transpose(0, 2, 1))), shape, up),
+        drape=channels_last(torch.cat([coarse.drape[:, :1].tanh(), coarse.drape[:, 1:]], 1)),
     )
 
 

@@ -4,6 +4,8 @@ import igl
 import numpy as np
 
 from ..camera import Camera
+from ..cues.cloth_inputs import cloth_inputs
+from ..cues.maps import Cues
 from ..mesh import Surface, interpolate
 from ..rays import RayCaster
 from ..rotations import unit
@@ -56,6 +58,10 @@ class BodyQuery:
         grid = np.zeros(offsets.shape, np.float32)
         grid[near] = features[:, COORDINATES] * (features[:, DISTANCE] < reach)
         return grid.transpose(3, 0, 1, 2)
+
+    def maps(self, cues: Cues) -> np.ndarray:
+        """`cloth_inputs` for this body."""
+        return cloth_inputs(cues, self.caster, self.values[:, :3], self.middle)
 
     def places(self, points: np.ndarray) -> np.ndarray:
         """World points (N, 3) as (N, 5) float32: x and y in the picture from -1 to 1, view offsets from `middle`."""

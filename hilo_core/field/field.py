@@ -10,7 +10,6 @@ from torch.nn import functional
 
 from ..body.fit import Fit
 from ..cues import cloth
-from ..cues.cloth_inputs import cloth_inputs
 from ..cues.maps import ClothMaps, Cues
 from ..devices import fast_math, in_chunks, memory_advice
 from ..layers import channels_last
@@ -39,7 +38,7 @@ class Field:
         self._network, self._cues, self._device = networks.field, cues, networks.device
         self._body = BodyQuery(body, rest, cues.camera)
         self._features, self._places = body_features(self._body, self._device), body_places(self._body, self._device)
-        self._inputs = cloth_inputs(cues, self._body.caster, self._body.middle)
+        self._inputs = self._body.maps(cues)
         inputs = self._tensor(self._inputs).permute(0, 3, 1, 2)
         with fast_math(self._device):
             normals, depths = networks.cloth(inputs)

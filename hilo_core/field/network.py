@@ -18,7 +18,7 @@ _WIDTHS = (512, 256, 128, 1)
 _FEATURES = 6  # Of the normal maps, and of the voxels.
 _DISTANCE_UNIT = CUBE / 2 * math.sqrt(3)  # Half the cube's diagonal.
 _OPENING = 0.1  # The share of training over which the bands open.
-_PICTURE_CHANNELS = 9
+_PICTURE_CHANNELS, _DRAPE_CHANNELS = 9, 8
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class FieldConfig:
     voxels: bool = True
     interaction: bool = True
     picture: bool = True  # Distances to the outline and to the predicted front and back, and where skin and hair are.
+    drape: bool = True  # With `picture`: distances to the body's wrap, where skirts are and how far clothes stand off.
     cloth_maps: bool = True  # Off, the encoder gets the image network's front normals, which owe nothing to the body.
     depth: bool = False  # The point's own z, as in PIFu.
     uncertainty: bool = False  # D-IF's head.
@@ -47,7 +48,7 @@ class FieldConfig:
             + self.nearest * 6
             + self.depth
             + self.voxels * _FEATURES
-            + self.picture * _PICTURE_CHANNELS
+            + self.picture * (_PICTURE_CHANNELS + self.drape * _DRAPE_CHANNELS)
         )
 
 
@@ -55,7 +56,7 @@ class Context(NamedTuple):
     """What is worked out once for each of B people."""
 
     maps: Tensor  # (B, 12, h, w), or 12 for each hourglass stack: features of the front and back normals.
-    picture: Tensor  # (B, 5, H, W): outline, skin, hair, and front and back depth.
+    picture: Tensor  # (B, C, H, W): outline, skin, hair, front and back depth, and any maps for `drape`.
     volume: Tensor  # (B, 6, 16, 16, 16)
     summaries: tuple[Tensor, ...]  # For each layer, the global voxel feature (B, C) of its gate.
 
@@ -122,9 +123,12 @@ class FieldNetwork(nn.Module):
         maps = self.normal_encoder((normals * (outline < 0)).unflatten(1, (2, 3)).flatten(0, 1))
         volume = self.voxel_body(self.voxel_stem(voxels)).float()
         pooled = functional.avg_pool3d(volume, 2).flatten(2).mT
+        picture = [outline, inputs[:, cloth.PARTS][:, :2], depths]
+        if self.config.picture and self.config.drape:
+            picture += [inputs[:, cloth.BODY_DEPTHS] + inputs[:, cloth.WRAP_DEPTHS], inputs[:, cloth.WRAP_GAP.start :]]
         return Context(
             maps.float().unflatten(1, (-1, _FEATURES)).unflatten(0, (-1, 2)).transpose(1, 2).flatten(1, 3),
-            torch.cat([outline, inputs[:, cloth.PARTS][:, :2], depths], 1),
+            torch.cat(picture, 1),
             volume,
             tuple(gate.summarise(pooled) for gate in self.gates),  # type: ignore[operator]
         )
@@ -146,9 +150,22 @@ class FieldNetwork(nn.Module):
         if config.voxels:
             parts.append(_sampled(context.volume, places[:, None, None, :, 2:] * (2 / CUBE)))
         if config.picture:
-            outline, skin_and_hair, depths = _sampled(context.picture, places[:, None, :, :2]).split([1, 2, 2], -1)
+            outline, skin_and_hair, depths, drape = _sampled(context.picture, places[:, None, :, :2]).tensor_split(
+                [1, 3, 5], -1
+            )
             gaps = torch.cat([outline, places[..., 4:] - depths], -1)
             parts += [(gaps / 0.012).tanh(), (gaps / 0.06).tanh(), skin_and_hair, visible.float()]
+            if config.drape:
+                wrap, beside, skirt, standoff = drape.split([2, 1, 1, 1], -1)
+                gaps, beyond = places[..., 4:] - wrap, body[..., DISTANCE] - standoff
+                parts += [
+                    (gaps / 0.025).tanh(),
+                    (gaps / 0.12).tanh(),
+                    8 * beside,
+                    skirt,
+                    20 * standoff,
+                    (beyond / 0.02).tanh(),
+                ]
         return torch.cat(parts, -1)
 
     def forward(self, context: Context, features: Tensor) -> Tensor:

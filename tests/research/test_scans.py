@@ -12,7 +12,7 @@ from hilo_core.body.smplx_model import read_smplx
 from hilo_core.mesh import Surface
 from hilo_core.networks import load_networks
 from training.evaluation.metrics import chamfer
-from training.fitted import with_noise
+from training.misfits import with_noise
 from training.people.fabrics import sample
 from training.scans.cape import cape_scans
 from training.scans.meshes import read_scan

@@ -22,8 +22,8 @@ from hilo_core.photo.reading import Photo
 from hilo_core.rotations import unit
 from hilo_core.settings import Settings
 
-from ..fitted import with_noise
 from ..generate import located
+from ..misfits import with_noise
 from ..people.outfits import dressed_person
 from ..people.poses import free_arms, random_pose, standing_pose
 from ..people.shading import Scene

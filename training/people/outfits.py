@@ -1,33 +1,26 @@
 """A random person: build, pose, skin, hair and clothes."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from hilo_core.body.fingers import finger_angles, finger_pose
-from hilo_core.body.model import BodyParams, PosedBody
-from hilo_core.body.skeleton import JOINT
-from hilo_core.body.skinning import apply
-from hilo_core.mesh import Surface
+from hilo_core.body.model import BodyParams
 
-from . import tailor
-from .fabrics import backdrops, cloth_colour, dyed, fabric, hair_colour
+from .dresser import Dresser
 from .mannequin import mannequin
-from .piece import Material, Piece, flat_points
+from .piece import Piece
 from .poses import free_arms, random_pose
-from .props import rounded_box
-from .split import Split, in_split
-from .wardrobe import catalogue, garment, texture
+from .split import Split
 
 _OUTFITS = {  # The odds of each for men and for women.
-    "separates": (0.58, 0.36),
-    "suit": (0.24, 0.07),
-    "long coat": (0.1, 0.08),
+    "separates": (0.56, 0.32),
+    "suit": (0.22, 0.05),
+    "long coat": (0.12, 0.1),
     "skirt": (0.02, 0.17),
-    "dress": (0.02, 0.24),
-    "tight": (0.04, 0.08),
+    "dress": (0.05, 0.3),
+    "tight": (0.03, 0.06),
 }
 _UNSEEN_OUTFITS = {"suit": (0.75, 0.35), "dress": (0.0, 0.4), "robe": (0.25, 0.25)}
 
@@ -50,177 +43,10 @@ def dressed_person(
     pose = pose + finger_pose(*(finger_angles(random.beta(1.6, 2.4), random.beta(1, 3)) for _ in range(2)))
     lowest = model.pose(BodyParams(shape, pose, np.zeros(3))).surface.vertices[model.coarse_faces, 1].min()
     params = BodyParams(shape, pose, np.array([0, 0.015 - lowest, 0]))
-    dresser = _Dresser(assets, split, random, model.pose(params), bool(shape[1] < 0))
+    dresser = Dresser(assets, split, random, model.pose(params), bool(shape[1] < 0))
     outfits = _OUTFITS if split == "train" else _UNSEEN_OUTFITS
     odds = np.array(list(outfits.values()))[:, int(dresser.female)]
     outfit = random.choice(list(outfits), p=odds / odds.sum()) if dresser.can_wear_skirt() else next(iter(outfits))
     dresser.dress(outfit)
     dresser.finish()
     return DressedPerson(params, dresser.pieces, outfit)
-
-
-@dataclass
-class _Dresser:
-    assets: Path
-    split: Split
-    random: np.random.Generator
-    body: PosedBody
-    female: bool
-    pieces: list[Piece] = field(default_factory=list)
-    hidden: np.ndarray = field(default_factory=lambda: np.zeros(len(mannequin().template), bool))
-
-    def can_wear_skirt(self) -> bool:
-        knees, ankles = (self.body.joints[[JOINT[f"left_{n}"], JOINT[f"right_{n}"]]] for n in ("knee", "ankle"))
-        return bool(max(np.linalg.norm(knees[0] - knees[1]), np.linalg.norm(ankles[0] - ankles[1]) / 1.4) < 0.62)
-
-    def dress(self, outfit: str) -> None:
-        random = self.random
-        if outfit == "robe":
-            cloth = self._cloth()
-            self._add(tailor.top(self.assets, self.body, 0.2, 0.66, 0.1, 0.02, 1.0), cloth, "top")
-            self._skirt(cloth, "top", 0.28, random.uniform(-0.86, -0.7), 0.03, 0.5)
-        elif outfit in ("suit", "tight") or self.split == "unseen":
-            self._wear(outfit, "top")
-        elif outfit == "dress":
-            if not (self._chance(0.35) and self._wear("dress", "top")):
-                cloth, waist = self._cloth(), random.uniform(0.08, 0.24)
-                self._top(cloth, waist - 0.03, random.beta(0.6, 3))
-                self._skirt(cloth, "top", waist, random.uniform(-0.88, -0.22), 0.009)
-            if self._chance(0.15):
-                self._trousers(0.0)
-        else:
-            if outfit == "skirt":
-                if not (self._chance(0.15) and self._wear("skirt", "bottom")):
-                    self._skirt(
-                        self._cloth(0.15), "bottom", random.uniform(0.08, 0.2), random.uniform(-0.88, -0.2), 0.007
-                    )
-            elif not (self._chance(0.15) and self._wear("trousers", "bottom")):
-                self._trousers(random.beta(1.1, 1.8))
-            if not (self.female and self._chance(0.25) and self._wear("top", "top")) and self._chance(0.98):
-                tucked = outfit == "skirt" or self._chance(0.25)
-                hem = (
-                    random.choice([0.0, 0.24])
-                    if tucked and self.female
-                    else 0.0
-                    if tucked
-                    else random.uniform(-0.15, 0.02)
-                )
-                self._top(
-                    self._cloth(), hem, random.beta(1, 5) if tucked else random.beta(1.6, 1.5), 0.0 if tucked else 0.008
-                )
-        if outfit == "long coat" or (outfit != "tight" and self.split == "train" and self._chance(0.2)):
-            self._jacket(outfit == "long coat")
-
-    def finish(self) -> None:
-        """Add shoes, hair and the skin that the clothes leave."""
-        random, model, system = self.random, mannequin(), self.assets / "wardrobe/makehuman-system"
-        if self._chance(0.88):
-            self._wear("shoes", "shoes")
-        colour, hat = hair_colour(random), self._chance(0.1)
-        styles = catalogue(self.assets, self.split)["hair"]
-        short = [style for style in styles if "short" in style.stem]
-        if hat:
-            self._wear("hat", "hair")
-        if self._chance(0.98 if self.female else 0.9):
-            styles = short if short and (hat or self._chance(0.1 if self.female else 0.75)) else styles
-            self._pin(styles[random.integers(len(styles))], "hair", colour, random.gamma(1, 0.003))
-        if not self.female and self._chance(0.15):
-            self._wear("beard", "hair", colour)
-        if self._chance(0.1):
-            self._wear("glasses", "skin")
-        skins = [p for p in sorted(system.glob("skins/*_*male/*.mhmat")) if in_split(p.stem, self.split)]
-        skins = [path for path in skins if ("female" in path.stem) == self.female] or skins
-        skin = texture(skins[random.integers(len(skins))], size=768)
-        assert skin is not None
-        albedo = cv2.transform(skin, np.eye(3, 4) * random.uniform(0.7, 1.12) * random.normal(1, 0.025, (3, 1)))
-        shown = ~self.hidden[model.faces].all(1)
-        surface = Surface(self.body.surface.vertices, model.faces[shown])
-        self.pieces.append(
-            Piece(surface, self.body.rest_vertices, model.uvs[shown], Material(albedo, gloss=0.08), "skin")
-        )
-        self._pin(system / "eyes/low-poly/low-poly.mhclo", "skin")
-        brows = sorted(system.glob("eyebrows/*/*.mhclo"))
-        self._pin(brows[random.integers(len(brows))], "skin", colour * 0.7 + 15)
-
-    def _chance(self, odds: float) -> bool:
-        return bool(self.random.random() < odds)
-
-    def _cloth(self, denim: float = 0.04) -> Material:
-        albedo = fabric(self.random, backdrops(self.assets), denim)
-        return Material(albedo, gloss=self.random.gamma(0.5, 0.05), wrinkles=self.random.gamma(4, 0.0011))
-
-    def _add(self, cut: tailor.Cut, material: Material, part: str) -> None:
-        self.pieces.append(Piece(cut.surface, cut.rest, flat_points(cut.rest)[cut.surface.faces], material, part))
-        self.hidden |= cut.hides
-
-    def _top(self, cloth: Material, hem: float, loose: float, ease: float = 0.0) -> None:
-        random = self.random
-        sleeve = random.choice([0.15, 0.3, 0.33, 0.5, 0.66, 0.66]) + random.normal(0, 0.02)
-        neck = random.uniform(0.04, 0.2 if self.female else 0.1)
-        self._add(
-            tailor.top(self.assets, self.body, hem, sleeve, neck, ease + 0.002 + 0.006 * loose, loose), cloth, "top"
-        )
-
-    def _jacket(self, long: bool) -> None:
-        random, cloth = self.random, self._cloth(0.1)
-        ease, opening = random.uniform(0.016, 0.028), random.uniform(0.02, 0.08) * self._chance(0.55)
-        hem = 0.0 if long else random.uniform(-0.18, 0.03)
-        self._add(
-            tailor.top(self.assets, self.body, hem, 0.655, 0.03, ease, random.uniform(0.6, 1), opening), cloth, "top"
-        )
-        if long:
-            self._skirt(cloth, "top", 0.12, random.uniform(-0.7, -0.25), ease + 0.008, 0.4)
-        if self._chance(0.3):
-            hood = rounded_box(np.array([0.11, 0.075, 0.06]) * random.uniform(0.8, 1.25, 3), 1.0)
-            rest = hood.vertices + self.body.rest_joints[JOINT["neck"]] + (0, -0.03, -0.085)
-            posed = Surface(apply(self.body.transforms[JOINT["spine3"]], rest), hood.faces)
-            self._add(tailor.Cut(posed, rest, self.hidden), cloth, "top")
-
-    def _trousers(self, loose: float) -> None:
-        random = self.random
-        hem = random.uniform(-0.5, -0.17) if self._chance(0.22) else random.triangular(-0.9, -0.885, -0.72)
-        width, taper = 0.04 + 0.085 * loose**0.6, random.uniform(0.55, 1.0)
-        cut = tailor.trousers(
-            self.assets, self.body, random.uniform(0.04, 0.13), hem, 0.002 + 0.006 * loose, width, taper
-        )
-        cloth = self._cloth(0.45)
-        self._add(cut, replace(cloth, wrinkles=cloth.wrinkles * min(1, 0.25 + 2 * loose)), "bottom")
-
-    def _skirt(self, cloth: Material, part: str, waist: float, hem: float, ease: float, fullness: float = 1.0) -> None:
-        flare = fullness * self.random.gamma(1.3, 0.08)
-        self._add(tailor.skirt(self.body, waist, hem, ease, flare, self.random), replace(cloth, hanging=True), part)
-
-    def _wear(self, kind: str, part: str, colour: np.ndarray | None = None) -> bool:
-        """Put on one of the wardrobe's garments of a kind, if this split has any."""
-        paths = catalogue(self.assets, self.split)[kind]
-        if paths:
-            ease = self.random.gamma(1, 0.003) if kind in ("suit", "top") else 0.0
-            self._pin(
-                paths[self.random.integers(len(paths))], part, colour, ease + 0.004 * (kind == "top"), kind == "suit"
-            )
-        return bool(paths)
-
-    def _pin(
-        self, path: Path, part: str, colour: np.ndarray | None = None, ease: float = 0.0, two_piece: bool = False
-    ) -> None:
-        """Add a garment; a two-piece one is split into its separate meshes above and below the waist."""
-        random, item = self.random, garment(self.assets, path)
-        rest, surface = item.worn(self.body, ease)
-        self.hidden |= item.hides
-        below = item.below_waist & two_piece
-        for keep, label in ((~below, part), (below, "bottom")):
-            albedo, uvs, clothing = (
-                cv2.cvtColor(item.albedo, cv2.COLOR_RGBA2RGB),
-                item.mesh.uvs[keep],
-                label in ("top", "bottom"),
-            )
-            normal_map, wrinkles = item.normal_map, random.gamma(2, 0.001) * clothing
-            if colour is not None:
-                albedo = dyed(item.albedo, colour, 0.7)
-            elif clothing and normal_map is None and self._chance(0.5):
-                albedo, uvs = self._cloth().albedo, flat_points(rest)[surface.faces[keep]]
-            elif label != "skin" and self._chance(0.7):
-                albedo = dyed(item.albedo, cloth_colour(random, 0.4 * (label == "bottom")), random.uniform(0.2, 0.9))
-            material = Material(albedo, normal_map, random.gamma(1, 0.04), wrinkles)
-            if keep.any():
-                self.pieces.append(Piece(Surface(surface.vertices, surface.faces[keep]), rest, uvs, material, label))

@@ -23,6 +23,7 @@ class Piece:
     uvs: np.ndarray  # (F, 3, 2)
     material: Material
     part: str  # One of `PARTS`.
+    skirt: bool = False  # Whether it goes around both legs at once, below the hips.
 
 
 def flat_points(rest: np.ndarray) -> np.ndarray:

@@ -40,6 +40,8 @@ def random_pose(assets: Path, split: Split, random: np.random.Generator) -> np.n
         pose = _recorded(assets, split, kind == "still", random)
         if random.random() < 0.3:
             _place_arms(pose, random)
+        elif split == "train" and random.random() < 0.6:
+            _vary(pose, _recorded(assets, split, False, random), random)
     else:
         pose = _seated(random) if kind == "seated" else _standing(random)
         if kind == "spread":
@@ -109,6 +111,17 @@ def _recorded(assets: Path, split: Split, still: bool, random: np.random.Generat
         0, 0.07
     )  # Our hips are wide.
     return pose
+
+
+def _vary(pose: np.ndarray, other: np.ndarray, random: np.random.Generator) -> None:
+    """Make a recorded pose a new one: some limbs come from `other`, and all are exaggerated or toned down."""
+    for root in ("left_collar", "right_collar", "spine1", "left_hip"):
+        if random.random() < 0.25:
+            pose[MOVES[JOINT[root]]] = other[MOVES[JOINT[root]]]
+    legs = MOVES[JOINT["left_hip"]] | MOVES[JOINT["right_hip"]]
+    pose[legs] *= min(random.uniform(0.8, 1.5), 2.4 / np.linalg.norm(pose[legs], axis=1).max())
+    pose[[JOINT[f"{side}_{name}"] for side in SIDES for name in ("hip", "shoulder")]] += random.normal(0, 0.13, (4, 3))
+    pose[0] += random.normal(0, (0.13, 0, 0.13))
 
 
 def _standing(random: np.random.Generator) -> np.ndarray:

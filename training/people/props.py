@@ -15,6 +15,15 @@ from .fabrics import backdrops, fabric
 from .piece import Material, Piece, flat_points
 from .tailor import tube_faces
 
+_HELD = {  # Half sizes, roundness, and how far the middle is from the hand, in metres.
+    "ball": ((0.11, 0.11, 0.11), 1.0, 0.1),
+    "bat": ((0.02, 0.42, 0.02), 0.7, 0.33),
+    "board": ((0.11, 0.38, 0.015), 0.5, 0.1),
+    "bundle": ((0.1, 0.2, 0.09), 0.9, 0.08),
+    "cup": ((0.035, 0.07, 0.03), 0.4, 0.04),
+    "disc": ((0.13, 0.15, 0.012), 1.0, 0.14),
+}
+
 
 def rounded_box(half_sizes: np.ndarray, roundness: float) -> Surface:
     """A superellipsoid about the origin: a box near `roundness` 0, an ellipsoid at 1."""
@@ -32,7 +41,7 @@ def random_props(assets: Path, body: PosedBody, random: np.random.Generator) -> 
         boxes.append(((pelvis[0], top - thickness, pelvis[2] - 0.03), (width, thickness, 0.2)))
         for x, z in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
             boxes.append(((pelvis[0] + 0.8 * x * width, top / 2, pelvis[2] + 0.15 * z), (0.018, abs(top) / 2, 0.018)))
-    if random.random() < 0.25:
+    if random.random() < 0.15:
         half = random.uniform((0.02, 0.04, 0.04), (0.09, 0.19, 0.2))
         hand = body.joints[JOINT[random.choice(["left_middle1", "right_middle1"])]]
         boxes.append((hand - (0, half[1] * random.uniform(0.3, 1.6), 0), half))
@@ -51,11 +60,29 @@ def random_props(assets: Path, body: PosedBody, random: np.random.Generator) -> 
     pieces = []
     for centre, half in boxes:
         box = rounded_box(np.array(half), random.uniform(0.1, 0.5))
-        placed = Surface(box.vertices @ to_matrices(np.array([0, random.normal(0, 0.15), 0])) + centre, box.faces)
-        pieces.append(Piece(placed, box.vertices, flat_points(box.vertices)[box.faces], material, "other"))
+        pieces.append(
+            _piece(box, box.vertices @ to_matrices(np.array([0, random.normal(0, 0.15), 0])) + centre, material)
+        )
+    if random.random() < 0.3:
+        pieces.append(_held(assets, body, random))
     if random.random() < 0.07:
         pack = rounded_box(random.uniform((0.13, 0.17, 0.07), (0.21, 0.36, 0.14)), random.uniform(0.4, 0.8))
         rest = pack.vertices + body.rest_joints[JOINT["spine3"]] - (0, 0.04, 0.1 + pack.vertices[:, 2].max())
-        worn = Surface(apply(body.transforms[JOINT["spine3"]], rest), pack.faces)
-        pieces.append(Piece(worn, rest, flat_points(rest)[pack.faces], material, "other"))
+        pieces.append(_piece(pack, apply(body.transforms[JOINT["spine3"]], rest), material))
     return pieces
+
+
+def _held(assets: Path, body: PosedBody, random: np.random.Generator) -> Piece:
+    """Something in a hand, at any angle. A photo wrapped around it makes it look like no cloth."""
+    half, roundness, reach = _HELD[random.choice(list(_HELD))]
+    box = rounded_box(np.array(half) * random.uniform(0.7, 1.3), roundness)
+    hand = body.joints[JOINT[random.choice(["left_middle1", "right_middle1"])]]
+    placed = (box.vertices + (0, reach, 0)) @ to_matrices(random.normal(0, 1.5, 3)) + hand
+    picture = backdrops(assets)[random.integers(len(backdrops(assets)))]
+    albedo = np.roll(picture, random.integers(600, size=2), (0, 1))
+    material = Material(albedo if random.random() < 0.7 else fabric(random, [picture]), gloss=random.gamma(1, 0.15))
+    return _piece(box, placed, material)
+
+
+def _piece(box: Surface, placed: np.ndarray, material: Material) -> Piece:
+    return Piece(Surface(placed, box.faces), box.vertices, flat_points(2 * box.vertices)[box.faces], material, "other")

@@ -39,6 +39,7 @@ class Scene:
         self._flat = flat_points(np.concatenate([piece.rest for piece in pieces])).astype(np.float32)
         self._uvs = np.concatenate([piece.uvs for piece in pieces], dtype=np.float32)
         self._owners = np.arange(len(pieces)).repeat([len(piece.uvs) for piece in pieces])
+        self.skirted = np.concatenate([piece.skirt & (piece.rest[:, 1] < 0) for piece in pieces])  # (V,) bool.
         self._folds = random.integers(_FOLD_PATTERNS, size=len(pieces))
 
     def look(self, hits: Hits, towards: np.ndarray) -> Look:

@@ -35,7 +35,7 @@ VARIANTS = {
     "hilo-all-bands": replace(_HILO, progressive=False),
     "hilo-no-interaction": replace(_HILO, interaction=False),
     "hilo-no-voxels": replace(_HILO, voxels=False),
-    "shipped": FieldConfig(),
+    "shipped": FieldConfig(drape=False),  # A study keeps no wrap for each noisy body.
 }
 MAIN = ("pifu", "pamir", "icon", "d-if", "hilo")  # These are trained with every seed, and the rest with the first.
 

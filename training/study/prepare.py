@@ -10,8 +10,7 @@ from tqdm import tqdm
 
 from hilo_core.body.model import open_body
 from hilo_core.body.smplx_model import read_smplx
-from hilo_core.cues.cloth import BODY_DEPTHS, STEP
-from hilo_core.cues.cloth_inputs import cloth_inputs
+from hilo_core.cues.cloth import STEP
 from hilo_core.cues.maps import Cues
 from hilo_core.devices import fast_math
 from hilo_core.errors import HiloError
@@ -22,8 +21,8 @@ from hilo_core.photo.reading import Photo
 from hilo_core.rotations import unit
 
 from ..evaluation.shots import shoot
-from ..field_task import INPUT_RANGES
-from ..fitted import with_noise
+from ..fitted import stored_inputs
+from ..misfits import with_noise
 from ..people.solid import contains, outer_surface
 from ..records import Record, packed, write_record
 from ..scans.pictures import Picture, rendered
@@ -79,13 +78,10 @@ def _pictures(
 @torch.inference_mode()
 def _maps(cues: Cues, body: BodyQuery, networks: Networks) -> Record:
     """What the networks get of the picture and the body, and what the cloth network makes of it."""
-    inputs = cloth_inputs(cues, body.caster, body.middle)
+    inputs = body.maps(cues)
     with fast_math(networks.device):
         normals, depths = networks.cloth(torch.from_numpy(inputs)[None].to(networks.device).permute(0, 3, 1, 2))
-    return {
-        "inputs": packed(inputs[..., : BODY_DEPTHS.start] / INPUT_RANGES),
-        "body_depths": inputs[..., BODY_DEPTHS.start :].astype(np.float16),
-        "voxels": packed(body.voxels()),
+    return stored_inputs(inputs, body) | {
         "cloth_normals": packed(channels_last(normals)),
         "cloth_depths": channels_last(depths).astype(np.float16),
     }
