@@ -14,6 +14,7 @@ from hilo_core.cues.network import GUESSED_SHAPES, SURFACE_CHANNELS, CueNetwork
 from .loop import Batch, Task
 from .records import Record, read_record, unpacked
 
+CHANGES = "changes"  # The folder, beside the pictures, that `resaving.py` fills.
 _WINDOW = 128  # The detail branch trains on one square of each picture.
 _INPUTS = ("image", "tokens", "token_scale", "hints", "landmarks")
 _TRUTH = ("labels", "normals", "body", "body_mask", "pose", "shape", "translation", "rotation", "position")
@@ -37,10 +38,13 @@ def _load(path: Path, random: np.random.Generator) -> Record:
     row, column = random.integers(1, 3, 2)
     # The hints are better on renders than on photos, so the network must manage without them too.
     hints_kept = random.random(2) > 0.12
+    gain = random.normal(1, 0.1) * random.normal(1, 0.04, (3, 1))
+    grey = 1.0 if random.random() < 0.15 else random.normal(0, 0.2)
     return {name: record[name] for name in _INPUTS} | {
         "hints": record["hints"] * hints_kept[[0, 1, 1, 1]] if hints_kept.any() else record["hints"],
         "token_scale": record["token_scale"] * (random.random(len(record["token_scale"])) > 0.1) / np.float32(0.9),
-        "gain": (random.normal(1, 0.1) * random.normal(1, 0.04, (3, 1, 1))).astype(np.float32),
+        "mixing": (gain * (np.eye(3) * (1 - grey) + grey * np.array([0.3, 0.59, 0.11]))).astype(np.float32),
+        **_change(path.parent / CHANGES, record, random),
         "corner": corner,
         "labels": labels[row::4, column::4],
         "normals": normals[row::4, column::4],
@@ -57,15 +61,26 @@ def _load(path: Path, random: np.random.Generator) -> Record:
     }
 
 
-def network_inputs(batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+def _change(folder: Path, record: Record, random: np.random.Generator) -> Record:
+    """Another picture's change of tokens, at a random strength; or none, if none was stored."""
+    if not (paths := sorted(folder.glob("*.npz"))):
+        return {"change": record["tokens"], "change_scale": 0 * record["token_scale"]}
+    change = read_record(paths[random.integers(len(paths))], "change", "change_scale")
+    return change | {"change_scale": change["change_scale"] * np.float32(random.normal(0, 2))}
+
+
+def _network_inputs(batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """The arguments of `CueNetwork`, from a batch of records."""
-    images, hints = (batch[name].permute(0, 3, 1, 2) / 255 for name in ("image", "hints"))
-    return images, batch["tokens"] * (batch["token_scale"][:, None, None] / 127), hints, batch["landmarks"]
+    images = (batch["image"].flatten(1, 2).float() @ (batch["mixing"].mT / 255)).view(batch["image"].shape).relu_()
+    scale, change_scale = (batch[name][:, None, None] / 127 for name in ("token_scale", "change_scale"))
+    tokens = (batch["tokens"] * scale).addcmul_(batch["change"], change_scale)
+    return images.permute(0, 3, 1, 2), tokens, batch["hints"].permute(0, 3, 1, 2) / 255, batch["landmarks"]
 
 
 def _losses(network: CueNetwork, batch: Batch, progress: float) -> dict[str, Tensor]:
-    images, *others = network_inputs(batch)
-    coarse = network(images.mul_(batch["gain"]), *others)
+    with torch.autocast(batch["image"].device.type, enabled=False):
+        images, *others = _network_inputs(batch)
+    coarse = network(images, *others)
 
     def windows(maps: Tensor, step: int) -> Tensor:
         size, corners = _WINDOW // step, (batch["corner"] // step).tolist()

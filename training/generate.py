@@ -27,10 +27,12 @@ from .people.shading import Scene
 from .people.solid import contains
 from .people.split import Split
 from .records import Record, packed, write_record
+from .resaving import write_change
 from .views import View, photograph
 
 VIEWS = 2
 POINTS = 4096
+_RESAVED_EVERY = 20
 _TRUNK = [[JOINT["left_hip"], JOINT["right_hip"]], [JOINT["left_shoulder"], JOINT["right_shoulder"]]]
 
 
@@ -47,6 +49,8 @@ def generate(assets: Path, folder: Path, seeds: range, split: Split = "train") -
                 write_record(
                     folder / f"{seed:06}-{number}.npz", record | {"tokens": packed(tokens / record["token_scale"])}
                 )
+            if seed % _RESAVED_EVERY == 0:
+                write_change(backbone, folder / f"{seed:06}-0.npz", np.random.default_rng(seed))
 
 
 def framed(camera: Camera, surface: Surface, body: PosedBody, random: np.random.Generator) -> Camera:
