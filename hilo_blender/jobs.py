@@ -39,6 +39,18 @@ def finish(steps: Steps) -> Any:
         steps.close()
 
 
+def within(steps: Steps, start: float, end: float) -> Steps:
+    """The same steps, as the part of a longer job from `start` to `end`."""
+    try:
+        while True:
+            label, share = next(steps)
+            yield label, start + share * (end - start)
+    except StopIteration as stop:
+        return stop.value
+    finally:
+        steps.close()
+
+
 def cancel() -> None:
     """End the job that runs behind the window, if there is one."""
     global current

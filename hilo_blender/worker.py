@@ -12,7 +12,7 @@ import bpy
 
 from .child import Child
 from .errors import Failure
-from .install import environment
+from .install import environment, packages
 from .jobs import Steps
 
 PROTOCOL = 1
@@ -43,6 +43,9 @@ def stop() -> None:
 
 def request(task: str, convert: Callable[[str, str, str | None], None] | None = None, /, **arguments: Any) -> Steps:
     """Have the worker do a task, and return its result. A batch calls `convert` for files that only Blender writes."""
+    if environment.state() in ("missing", "stale"):  # It is missing while another Blender rebuilds it.
+        stop()
+        yield from packages.refresh()
     worker = _warm_worker()
     worker.send(json.dumps({"protocol": PROTOCOL, "task": task, "arguments": arguments}))
     progress, heard, answered = ("Starting", 0.0), time.monotonic(), False

@@ -104,7 +104,9 @@ def state() -> str:
 
 
 def not_ready() -> str | None:
-    return None if state() == "ready" else "Press Set Up first"
+    """A stale environment that once worked is refreshed by the next job, unless that needs a download and may not."""
+    mends_itself = state() == "stale" and record()["tested"] and (has_libraries() or bpy.app.online_access)
+    return None if mends_itself or state() == "ready" else "Press Set Up first"
 
 
 def settings() -> dict[str, str]:

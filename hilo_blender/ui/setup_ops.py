@@ -5,7 +5,7 @@ from functools import cache, partial
 import bpy
 
 from .. import jobs
-from ..install import environment, steps, system
+from ..install import environment, packages, steps, system
 from .status import draw_button, draw_notes, draw_text
 
 _INVITATIONS = {
@@ -77,7 +77,9 @@ def draw_set_up(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
         if _has_gpu():
             layout.prop(preferences, "gpu")
         build = system.builds(preferences.gpu)[0]
-        sizes = f"Up to {build.download:g} GB to download. Needs {build.space:g} GB of the {steps.free_space():.0f} GB"
+        sizes = (
+            f"Up to {build.download:g} GB to download. Needs {build.space:g} GB of the {packages.free_space():.0f} GB"
+        )
         draw_text(layout, context, f"{sizes} free in {environment.folder()}")
     if refusal := steps.refusal(preferences.gpu):
         draw_text(layout, context, refusal, "ERROR")

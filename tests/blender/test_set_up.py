@@ -19,7 +19,7 @@ def own_folder(hilo, tmp_path):
 @pytest.fixture
 def machine(hilo, tmp_path, monkeypatch):
     """Records the installers' commands and the worker's tasks. Those that hold a word of `failing` fail."""
-    steps, environment = hilo.install.steps, hilo.install.environment
+    packages, environment = hilo.install.packages, hilo.install.environment
     machine = SimpleNamespace(calls=[], failing=[], folder=tmp_path / "studio", state=environment.state)
 
     def call(text):
@@ -37,10 +37,11 @@ def machine(hilo, tmp_path, monkeypatch):
         environment.part("models").mkdir(exist_ok=True)
         return call(f"{task} {settings}")
 
+    machine.real_request = hilo.worker.request
     monkeypatch.delenv("HILO_PYTHON")
     monkeypatch.delenv("HILO_MODELS", raising=False)
-    monkeypatch.setattr(steps, "_run", run)
-    monkeypatch.setattr(steps, "free_space", lambda: 50)
+    monkeypatch.setattr(packages, "_run", run)
+    monkeypatch.setattr(packages, "free_space", lambda: 50)
     monkeypatch.setattr(hilo.worker, "request", request)
     monkeypatch.setattr(hilo.jobs, "TICK", 0)
     return machine
@@ -81,13 +82,33 @@ def test_a_repeat_does_only_what_is_left(machine):
 @pytest.mark.parametrize(
     "change, installs", [({"core": "older"}, 1), ({"libraries": "older"}, 2), ({"base": "gone"}, 2)]
 )
-def test_an_upgrade_is_noticed_and_keeps_the_models(hilo, machine, change, installs):
+def test_the_first_job_after_an_upgrade_rebuilds_and_keeps_the_models(hilo, machine, change, installs):
     bpy.ops.hilo.set_up()
     (model := machine.folder / "hilo-models" / "model").touch()
     hilo.install.environment.remember(**change)
-    assert machine.state() == "stale"
-    bpy.ops.hilo.set_up()
+    assert machine.state() == "stale" and bpy.ops.hilo.reconstruct.poll()
+    with pytest.raises(hilo.errors.Failure, match="Cannot start"):  # The stand-in's Python is an empty file.
+        hilo.jobs.finish(machine.real_request("download"))
     assert machine.state() == "ready" and model.exists() and len(made(machine, "torch==")) == installs
+
+
+def test_an_upgrade_downloads_nothing_without_online_access(hilo, machine):
+    bpy.ops.hilo.set_up()
+    hilo.install.environment.remember(libraries="older")
+    bpy.context.preferences.system.use_online_access = False
+    with pytest.raises(hilo.errors.Failure, match="Press Set Up"):
+        hilo.jobs.finish(machine.real_request("download"))
+    assert len(made(machine, "torch==")) == 1
+
+
+def test_two_blenders_take_turns_at_an_upgrade(hilo, machine):
+    bpy.ops.hilo.set_up()
+    hilo.install.environment.remember(libraries="older")
+    first, second = hilo.install.packages.refresh(), hilo.install.packages.refresh()
+    assert next(first)[0] == "Working" and next(second)[0].startswith("Waiting")
+    hilo.jobs.finish(first)
+    hilo.jobs.finish(second)
+    assert machine.state() == "ready" and len(made(machine, "torch==")) == 2
 
 
 def test_remove_deletes_only_what_set_up_made(machine):
@@ -101,7 +122,7 @@ def test_remove_deletes_only_what_set_up_made(machine):
 
 
 def test_refusals_come_before_any_download(hilo, machine, monkeypatch):
-    monkeypatch.setattr(hilo.install.steps, "free_space", lambda: 0.4)
+    monkeypatch.setattr(hilo.install.packages, "free_space", lambda: 0.4)
     with pytest.raises(RuntimeError, match="0.4 GB is free"):
         bpy.ops.hilo.set_up()
     bpy.context.preferences.system.use_online_access = False
@@ -133,7 +154,7 @@ def test_windows_without_the_runtime_borrows_blenders(hilo, machine, tmp_path, m
     (packages := machine.folder / "hilo-env/Lib/site-packages").mkdir(parents=True)
     monkeypatch.setenv("SYSTEMROOT", str(tmp_path))
     monkeypatch.setattr(os, "add_dll_directory", machine.calls.append, raising=False)
-    hilo.install.steps._lend_runtime(tmp_path / "blender.exe")
+    hilo.install.packages._lend_runtime(tmp_path / "blender.exe")
     exec((packages / "hilo-runtime.pth").read_text())
     assert os.listdir(machine.calls[0]) == ["msvcp140.dll"]
 
@@ -142,7 +163,7 @@ def test_an_installer_reports_progress_and_its_failure_names_the_log(hilo):
     script = "import sys, time; print('Progress 5 of 10', flush=True); time.sleep(0.5); sys.exit('no route')"
     shares = set()
     with pytest.raises(hilo.errors.Failure, match=r"Check the cable\. The log is .*setup\.log"):
-        for _, share in hilo.install.steps._run([sys.executable, "-c", script], "Check the cable."):
+        for _, share in hilo.install.packages._run([sys.executable, "-c", script], "Check the cable."):
             shares.add(share)
             hilo.jobs.time.sleep(0.01)
     assert 0.4 in shares and "no route" in hilo.install.environment.log("setup").read_text()
