@@ -6,10 +6,11 @@ import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
-from pillow_heif import register_heif_opener
+from pillow_heif import open_heif, register_heif_opener
 
 from ..camera import Camera
 from ..errors import HiloError
@@ -17,6 +18,7 @@ from .lens import focal_pixels
 
 MAX_PIXELS = 250_000_000
 _WORKING_PIXELS = 30_000_000  # A larger picture is halved until it fits.
+_STRIP = 256  # Rows.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP")  # Some of Pillow's others run programs.
 _BACKDROP = (150, 150, 150)  # Behind a cut-out: unlike both black and white clothes.
 
@@ -38,7 +40,7 @@ def read_photo(path: Path) -> Photo:
     """Read a picture. Whatever lies under transparent pixels is replaced by grey."""
     try:
         with warnings.catch_warnings(action="ignore"), path.open("rb") as file:  # Pillow warns of odd metadata.
-            return _decode(Image.open(file, formats=_FORMATS))
+            return _decode(file)
     except Image.DecompressionBombError as error:
         raise HiloError(f"{path} has more than {MAX_PIXELS // 10**6} megapixels; save a smaller copy.") from error
     except UnidentifiedImageError as error:
@@ -59,18 +61,20 @@ def read_mask(path: Path) -> np.ndarray:
     return (mask * np.float32(255 / mask.max())).round().astype(np.uint8)  # Some tools write 1 for the person.
 
 
-def _decode(image: Image.Image) -> Photo:
+def _decode(file: BinaryIO) -> Photo:
+    image: Image.Image = Image.open(file, formats=_FORMATS)
     width, height = image.size
     if width * height > MAX_PIXELS:
         raise Image.DecompressionBombError
     lens = image.getexif().get_ifd(ExifTags.IFD.Exif)
     factor = 2 ** max(0, math.ceil(math.log(width * height / _WORKING_PIXELS, 4)))
     image.draft(None, (width // factor, height // factor))  # JPEG can skip the detail as it decodes.
-    image.load()
     remaining = round(factor * max(image.size) / max(width, height))
-    image = _in_plain_mode(image)
     if remaining > 1:
-        image = image.reduce(remaining)
+        image = _reduced(image, file, remaining)
+    else:
+        image.load()
+        image = _in_plain_mode(image)
     ImageOps.exif_transpose(image, in_place=True)
     if (image.width > image.height) != (width > height):
         width, height = height, width
@@ -82,6 +86,23 @@ def _decode(image: Image.Image) -> Photo:
         return Photo(np.asarray(colour), camera)
     cut_out = Image.composite(colour, Image.new("RGB", colour.size, _BACKDROP), alpha)
     return Photo(np.asarray(cut_out), camera, np.asarray(alpha))
+
+
+def _reduced(image: Image.Image, file: BinaryIO, factor: int) -> Image.Image:
+    """A large image in plain mode at 1 / `factor` of its size. Done strip by strip, so no second full copy is made."""
+    if image.format == "HEIF":  # Pillow would copy libheif's.
+        pixels = np.asarray(open_heif(file))
+        strips = (Image.fromarray(pixels[top : top + _STRIP]) for top in range(0, len(pixels), _STRIP))
+    else:
+        image.load()
+        boxes = ((0, top, image.width, min(top + _STRIP, image.height)) for top in range(0, image.height, _STRIP))
+        strips = map(image.crop, boxes)
+    small = [_in_plain_mode(strip).reduce(factor) for strip in strips]
+    whole = Image.new(small[0].mode, (small[0].width, sum(strip.height for strip in small)))
+    for number, strip in enumerate(small):
+        whole.paste(strip, (0, number * _STRIP // factor))
+    whole.info = {"icc_profile": image.info.get("icc_profile"), "exif": image.getexif().tobytes()}
+    return whole
 
 
 def _in_plain_mode(image: Image.Image) -> Image.Image:

@@ -63,9 +63,20 @@ def mean_colour(character):
     return np.average(character.textures.colour[size - 1 - v, u], 0, areas)
 
 
-def test_a_heic_gives_the_same_shape(example_avatar, tmp_path):
-    Image.open(EXAMPLE).save(tmp_path / "photo.heic", quality=80, enc_params={"preset": "ultrafast"})
-    assert chamfer(hilo_core.reconstruct(tmp_path / "photo.heic", DRAFT).surface, example_avatar.surface) < 0.01
+@pytest.mark.parametrize(
+    "name, mode, options",
+    [
+        ("photo.heic", "RGB", {"quality": 80, "enc_params": {"preset": "ultrafast"}}),
+        ("photo.avif", "RGB", {"speed": 10}),
+        ("photo.webp", "RGB", {}),
+        ("cmyk.jpg", "CMYK", {"quality": 90}),
+        ("grey.tif", "L", {}),
+        ("palette.bmp", "P", {}),
+    ],
+)
+def test_a_lossy_file_gives_the_same_shape(example_avatar, tmp_path, name, mode, options):
+    Image.open(EXAMPLE).convert(mode, palette=Image.Palette.ADAPTIVE).save(tmp_path / name, **options)
+    assert chamfer(hilo_core.reconstruct(tmp_path / name, DRAFT).surface, example_avatar.surface) < 0.01
 
 
 def test_a_real_batch_goes_past_a_bad_photo_and_leaks_nothing(private_photo, tmp_path, capfd):

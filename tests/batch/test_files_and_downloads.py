@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 
@@ -55,10 +54,22 @@ def source(tmp_path, monkeypatch):
     return fetch
 
 
-def test_users_of_one_folder_share_one_download(source):
-    with ThreadPoolExecutor(3) as pool:  # Each takes the operating system's lock for itself, as processes would.
-        assert {path.read_bytes() for path in pool.map(downloads.model_path, ["pose"] * 6)} == {b"model"}
-    assert source.calls == 1
+def test_processes_with_one_folder_share_one_download(tmp_path):
+    script = """
+import hashlib, time
+from hilo_core import downloads
+
+def fetch(scratch):
+    print("fetched")
+    time.sleep(0.5)
+    (scratch / "pose.bin").write_bytes(b"model")
+
+downloads.MODELS, downloads._fetch_mediapipe = {"pose": ("pose.bin", hashlib.sha256(b"model").hexdigest())}, fetch
+print(downloads.model_path("pose").read_text())
+"""
+    options = {"env": os.environ | {"HILO_MODELS": str(tmp_path)}, "stdout": subprocess.PIPE, "text": True}
+    processes = [subprocess.Popen([sys.executable, "-c", script], **options) for _ in range(3)]
+    assert sorted("".join(process.communicate()[0] for process in processes).split()) == ["fetched"] + 3 * ["model"]
 
 
 def test_a_damaged_model_is_fetched_again(source):

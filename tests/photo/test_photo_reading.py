@@ -100,6 +100,21 @@ def test_orientation_is_applied_once(saved, format, orientation):
     assert read_photo(path).camera.size == (96, 128)
 
 
+@pytest.mark.parametrize(
+    "format, mode", [*((format, "RGB") for format in FORMATS[:-1]), ("PNG", "P"), ("HEIF", "RGBA")]
+)
+def test_a_picture_reduced_in_strips_keeps_its_orientation_and_colours(saved, monkeypatch, format, mode):
+    exif = Image.Exif()
+    exif[Tag.Orientation] = 6
+    image = Image.fromarray(STORED[6]).convert(mode)
+    path = saved(image, format, exif=exif.tobytes(), icc_profile=rgb_profile(ADOBE_RGB, 2.2))
+    whole = read_photo(path)
+    monkeypatch.setattr("hilo_core.photo.reading._WORKING_PIXELS", 4000)
+    monkeypatch.setattr("hilo_core.photo.reading._STRIP", 40)
+    assert error_of(path, np.asarray(Image.fromarray(whole.image).reduce(2))) < 2
+    assert read_photo(path).camera.size == whole.camera.size == (96, 128)
+
+
 @pytest.mark.parametrize("suffix", [".png", ".tiff"])
 def test_sixteen_bits(tmp_path, suffix):
     deep = CLEAN.astype(np.uint16) * 257
