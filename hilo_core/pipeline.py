@@ -45,7 +45,7 @@ def build(fit: Fit, settings: Settings = Settings(), stages: Stages | None = Non
     with stages("field"):
         if smplx:
             body = smplx.pose(converted(smplx, fit.params.pose, fit.body.surface))
-            field = Field(networks, fit.cues, body.surface, smplx.template)
+            field = Field(networks, fit.completed_cues, body.surface, smplx.template)
         else:
             field = Field.of(fit, networks)
         surface = field.surface(settings.resolved.resolution)

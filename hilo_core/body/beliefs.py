@@ -9,9 +9,9 @@ from .kinematics import POSE, SHAPE, Posture, skew
 from .priors import GROUPS, priors
 from .skeleton import JOINT, SIDES
 
-_PRIOR_WORTH = 0.5  # People are freer than the poses that the prior was made from.
-_TOUCH_WORTH = 1.5
-_GUESS_ERROR, _UP_ERROR, _ROLL_ERROR, _TILT_ERROR = 0.35, 0.09, 0.025, 0.2  # Radians.
+_PRIOR_WORTH = 0.7  # People are freer than the poses that the prior was made from.
+_TOUCH_WORTH, _CUT_OFF_WORTH = 1.5, 20.0
+_GUESS_ERROR, _UP_ERROR, _ROLL_ERROR, _TILT_ERROR = 0.28, 0.09, 0.025, 0.2  # Radians.
 _SHAPE_ERROR, _KNEE_ERROR = 0.8, 0.07
 _FLOOR_ERROR, _BALANCE_ERROR, _TOUCH_ERROR = 0.015, 0.02, 0.04  # Metres.
 _HIPS, _KNEES = ([JOINT[f"{side}_{name}"] for side in SIDES] for name in ("hip", "knee"))
@@ -20,12 +20,16 @@ _ON_ONE_FLOOR = np.array([[1, -1, 0, 0], [0, 0, 1, -1], [0, 1, 0, -1]])  # Each 
 _NEVER = 1e3
 
 
-def belief_terms(posture: Posture, guess: Guess, photo_axes: np.ndarray) -> list[Term]:
-    """`photo_axes` (3, 3) are the rows right, up and back of the upright photo, in the crop's view frame."""
+def belief_terms(posture: Posture, guess: Guess, photo_axes: np.ndarray, cut_off: list[int]) -> list[Term]:
+    """`photo_axes` (3, 3) are the rows right, up and back of the upright photo, in the crop's view frame.
+
+    The joints that are `cut_off` by the frame keep close to the guess.
+    """
     unknowns, rising = posture.unknowns, posture.derive_up()
     identity = np.eye(len(unknowns))
     shape = unknowns[SHAPE] - np.pad(guess.shape, (0, len(unknowns[SHAPE]) - len(guess.shape)))
     off_guess = (unknowns[POSE] - guess.pose.ravel()).reshape(-1, 3)[1:]
+    sure = np.where(np.isin(np.arange(1, len(guess.pose)), cut_off), _CUT_OFF_WORTH, 1.0)
     level = photo_axes[::2] / np.array([[_ROLL_ERROR], [_TILT_ERROR]])
     soles, moving = posture.derive(body_anchors().soles)
     heights, lifting = soles @ posture.up, posture.up @ moving + (soles - soles.mean(0)) @ rising
@@ -33,7 +37,7 @@ def belief_terms(posture: Posture, guess: Guess, photo_axes: np.ndarray) -> list
         *_pose_terms(posture, rising),
         *_standing_terms(posture, rising, guess),
         Term(shape[None] / _SHAPE_ERROR, identity[None, SHAPE] / _SHAPE_ERROR, outlier=_NEVER),
-        Term(off_guess / _GUESS_ERROR, identity[POSE].reshape(-1, 3, len(unknowns))[1:] / _GUESS_ERROR),
+        Term(off_guess / _GUESS_ERROR, identity[POSE].reshape(-1, 3, len(unknowns))[1:] / _GUESS_ERROR, sure),
         Term((posture.up - guess.up)[None] / _UP_ERROR, rising[None] / _UP_ERROR),
         Term((level @ posture.up)[:, None], (level @ rising)[:, None], outlier=5),
         Term(

@@ -11,8 +11,10 @@ from ..cues.crop import HINT_STEP
 from ..cues.maps import Cues
 from ..errors import HiloError
 from ..photo.person import Person
+from ..photo.region import inside
 from ..rotations import unit
 from .anchors import FACE_POINTS, LANDMARK_BONES, LANDMARK_JOINTS, body_anchors, joint_anchors
+from .completion import in_frame
 from .kinematics import TRANSLATION, Anchors, Posture
 from .priors import priors
 
@@ -44,25 +46,29 @@ class Evidence:
         self.landmark_lines = self._lines(person.camera.rays(person.body.pixels)[1])
         self._depths = person.body_points_in(cues.camera)[_LIMBS, 2] @ (-1, 1)
         mask = cv2.resize(cues.mask, None, fx=1 / HINT_STEP, fy=1 / HINT_STEP, interpolation=cv2.INTER_AREA)
-        on_body = np.minimum(cues.body_mask, mask) > 0.6
+        self._framed = in_frame(person, cues.camera)  # Beyond the frame, the networks only make things up.
+        on_body = (np.minimum(cues.body_mask, mask) > 0.6) & self._framed[2::HINT_STEP, 2::HINT_STEP]
         if on_body.sum() < _FEWEST_PIXELS:
             raise HiloError("no person found clearly enough to fit a body to.")
         self._read_coordinates(cues, on_body)
         self._read_outline(
             np.minimum(cv2.resize(cues.body_mask, cues.camera.size, interpolation=cv2.INTER_CUBIC), cues.mask)
         )
-        self._outside = cv2.distanceTransform((cues.mask < 0.5).view(np.uint8), cv2.DIST_L2, 5)
+        self._outside = cv2.distanceTransform(((cues.mask < 0.5) & self._framed).view(np.uint8), cv2.DIST_L2, 5)
 
     def landmark_terms(self, posture: Posture) -> list[Term]:
         """The body's and the face's landmarks, and the rough depths along the limbs."""
         landmarks, jacobian = posture.derive(self.landmarks)
-        seen = 0.1 + 0.9 * self._person.body.visibility
+        framed = inside(self._person.body.pixels, self._person.camera.size)
+        seen = np.where(framed, 0.1 + 0.9 * self._person.body.visibility, 0.002)
         share = np.where(np.arange(33) < 11, 0.35, np.where((np.arange(33) > 16) & (np.arange(33) < 23), 0.4, 1))
         along = (landmarks[_LIMBS[:, 1]] - landmarks[_LIMBS[:, 0]])[:, 2:] - self._depths[:, None]
         terms = [
             _sighted(landmarks, jacobian, self.landmark_lines, priors().errors, seen * share),
             Term(
-                along / _LIMB_DEPTH_ERROR, (jacobian[_LIMBS[:, 1]] - jacobian[_LIMBS[:, 0]])[:, 2:] / _LIMB_DEPTH_ERROR
+                along / _LIMB_DEPTH_ERROR,
+                (jacobian[_LIMBS[:, 1]] - jacobian[_LIMBS[:, 0]])[:, 2:] / _LIMB_DEPTH_ERROR,
+                framed[_LIMBS].all(1) * 1.0,
             ),
         ]
         if (face := self._person.face) is not None:
@@ -96,7 +102,7 @@ class Evidence:
         outline = _sighted(
             *posture.derive(skin[near]), self._outline_lines, errors, _OUTLINE_WORTH / max(len(near), 200)
         )
-        pixels = (lines[rim] * (1, -1) * self._camera.focal + self._camera.centre - 0.5)[:, ::-1].T
+        pixels = self._pixels(lines[rim])
         out = np.flatnonzero((gaps := map_coordinates(self._outside, pixels, order=1, mode="nearest")) > 0.5)[::2]
         slopes = [
             map_coordinates(self._outside, pixels[:, out] + step, order=1, mode="nearest")
@@ -110,13 +116,19 @@ class Evidence:
     def mismatch(self, posture: Posture) -> float:
         """The share of the picture's body that lies over 4 cm from the posed one, plus the same the other way."""
         points, distance = posture.place(self._anchors.skin), -posture.joints[0, 2]
-        posed, seen = points[:, :2] / -points[:, 2:] * distance, self._body_lines * distance
+        lines = points[:, :2] / -points[:, 2:]
+        framed = map_coordinates(self._framed, self._pixels(lines), order=0, mode="nearest")
+        posed, seen = lines[framed | ~framed.any()] * distance, self._body_lines * distance
         posed = np.unique((posed * 50).round(), axis=0) / 50  # Evenly spread, or hands and face would count most.
         return sum(float((cKDTree(one).query(other)[0] > 0.04).mean()) for one, other in ((posed, seen), (seen, posed)))
 
     def _lines(self, directions: np.ndarray) -> np.ndarray:
         in_view = directions @ self._camera.rotation.T
         return in_view[:, :2] / -in_view[:, 2:]
+
+    def _pixels(self, lines: np.ndarray) -> np.ndarray:
+        """Rows and columns (2, N), for `map_coordinates`."""
+        return (lines * (1, -1) * self._camera.focal + self._camera.centre - 0.5)[:, ::-1].T
 
     def _pixel_lines(self, pixels: np.ndarray) -> np.ndarray:
         return (pixels - self._camera.centre) * (1, -1) / self._camera.focal
@@ -137,9 +149,9 @@ class Evidence:
         self._dense_errors = cues.spread[rows, columns] + (0.002, 0.006) + gap[:, None] / 3
 
     def _read_outline(self, body_mask: np.ndarray) -> None:
-        inside = (body_mask > 0.5).view(np.uint8)
-        rows, columns = (axis[::3] for axis in np.nonzero(inside > cv2.erode(inside, np.ones((3, 3)))))
-        down, right = np.gradient(cv2.GaussianBlur(inside.astype(np.float32), (0, 0), 2))
+        body = (body_mask > 0.5).view(np.uint8)
+        rows, columns = (axis[::3] for axis in np.nonzero((body > cv2.erode(body, np.ones((3, 3)))) & self._framed))
+        down, right = np.gradient(cv2.GaussianBlur(body.astype(np.float32), (0, 0), 2))
         self._outward = unit(np.c_[-right[rows, columns], down[rows, columns]])
         self._outline_lines = self._pixel_lines(np.c_[columns, rows] + 0.5) + self._outward * 0.6 / self._camera.focal
 

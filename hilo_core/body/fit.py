@@ -8,7 +8,9 @@ import numpy as np
 
 from ..camera import warp
 from ..cues.maps import Cues
+from ..mesh import Surface
 from ..photo.person import Person
+from .completion import completed
 from .face import with_face
 from .model import BodyModel, BodyParams, PosedBody, open_body
 
@@ -30,10 +32,20 @@ class Fit:
     def body(self) -> PosedBody:
         return self.model.pose(self.params)
 
+    @property
+    def pixel(self) -> float:
+        """The width in metres of a pixel of the cues, at the pelvis."""
+        return -self.cues.camera.to_view(self.body.joints[0])[2] / self.cues.camera.focal
+
     @cached_property
     def body_with_face(self) -> PosedBody:
         """The body with its head reshaped to the face in the photo."""
         return with_face(self.body, self.person)
+
+    @cached_property
+    def completed_cues(self) -> Cues:
+        """The cues, continued past the photo's frame."""
+        return completed(self.cues, self.person, Surface(self.body.surface.vertices, self.model.coarse_faces))
 
     @cached_property
     def mask(self) -> np.ndarray:

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import map_coordinates
 
-from ..cues.maps import Cues
+from ..cues.maps import Cues, Guess
 from ..photo.person import Person
 from ..rotations import to_axis_angles, to_matrices, unit
 from .anchors import body_anchors
 from .beliefs import belief_terms, touch_terms
+from .completion import cut_off_joints
 from .evidence import Evidence, Term
 from .fingers import relaxed_hands
 from .fit import Fit
@@ -20,15 +22,19 @@ from .skeleton import BODY_JOINT_COUNT
 
 _LENIENCE = (6, 4, 3, 2, 1.5, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1)  # For each step, how much larger an outlier must be.
 _MOST_MISMATCH = 0.02
+_LEAST_FACE = 0.6  # The share of the face landmarks that must lie on the person.
 _DAMPING = 25.0  # As if each step had a prior of 0.2 radians or metres.
 
 
 def fit_body(person: Person, cues: Cues, same_person: BodyParams | None = None) -> Fit:
     """The fit in a world frame with +Y up and the camera on the +Z side. `same_person` fixes the shape."""
+    person, cut_off = _without_false_face(person, cues), cut_off_joints(person, cues.guess)
+    guess = replace(cues.guess, pose=cues.guess.pose.copy())
+    guess.pose[cut_off] = 0
     evidence, joints = Evidence(person, cues), body_anchors().joints
     photo_axes = person.camera.rotation @ cues.camera.rotation.T
     turned = photo_axes[1, 1] < 0.6  # The crop stood a lying or tumbling person up, so its "up" is not gravity's.
-    start = _first_guess(evidence, cues, same_person)
+    start = _first_guess(evidence, guess, same_person)
     damping = np.full(len(start), _DAMPING)
     damping[SHAPE], damping[TRANSLATION] = 1.0 if same_person is None else 1e12, 1.0
 
@@ -42,7 +48,7 @@ def fit_body(person: Person, cues: Cues, same_person: BodyParams | None = None) 
                 else (evidence.landmark_terms, evidence.dense_terms, evidence.outline_terms, touch_terms)
             )
             terms = [term for source in sources for term in source(posture)]
-            terms += belief_terms(posture, cues.guess, np.eye(3) if turned else photo_axes)
+            terms += belief_terms(posture, guess, np.eye(3) if turned else photo_axes, cut_off)
             posture = Posture(posture.unknowns + _step(terms, lenience, damping), joints)
         return posture
 
@@ -52,9 +58,18 @@ def fit_body(person: Person, cues: Cues, same_person: BodyParams | None = None) 
     return _in_world(person, cues, best.unknowns, photo_axes[1] if turned else best.up)
 
 
-def _first_guess(evidence: Evidence, cues: Cues, same_person: BodyParams | None) -> np.ndarray:
+def _without_false_face(person: Person, cues: Cues) -> Person:
+    """Given a profile, the face model can make up a frontal face, part of which then lies on the background."""
+    if person.face is None:
+        return person
+    pixels = cues.camera.project(np.add(*person.camera.rays(person.face.pixels)))
+    on_person = map_coordinates(cues.mask, pixels.T[::-1] - 0.5, order=1)
+    return person if on_person.mean() > _LEAST_FACE else replace(person, face=None)
+
+
+def _first_guess(evidence: Evidence, guess: Guess, same_person: BodyParams | None) -> np.ndarray:
     """The network's guess, at the distance where it is as large as the landmarks."""
-    guess, shape = cues.guess, np.zeros(len(open_body().shape_directions))
+    shape = np.zeros(len(open_body().shape_directions))
     shape[: len(guess.shape)] = guess.shape
     unknowns = np.r_[guess.pose.ravel(), np.zeros(5), shape if same_person is None else same_person.shape]
     unknowns[GRAVITY] = guess.up[::2] / guess.up[1]

@@ -10,9 +10,9 @@ from .texels import Texels
 
 _PIXELS = 1000  # To the metre.
 # Outlines, as numbers of MediaPipe's face landmarks.
-_EYES = (33, 160, 159, 158, 133, 153, 145, 144), (263, 387, 386, 385, 362, 380, 374, 373)
+EYES = (33, 160, 159, 158, 133, 153, 145, 144), (263, 387, 386, 385, 362, 380, 374, 373)
 _BROWS = (70, 105, 107, 55, 52, 46), (300, 334, 336, 285, 282, 276)
-_LIPS = (61, 40, 37, 0, 267, 270, 291, 321, 314, 17, 84, 91)
+LIPS = (61, 40, 37, 0, 267, 270, 291, 321, 314, 17, 84, 91)
 _MOUTH = (61, 81, 13, 311, 291)
 
 
@@ -22,15 +22,15 @@ def with_features(colours: np.ndarray, trust: np.ndarray, vertices: Places, texe
     corner, points = anchors.min(0), texels.within @ vertices.points
     within = (points > corner).all(1) & (points[:, :2] < anchors.max(0)[:2]).all(1)
     face = np.flatnonzero(within & (texels.within @ vertices.features() > 0.1))
-    eyes = face[np.abs(points[face, 1] - anchors[_EYES[0][0], 1]) < 0.01]
+    eyes = face[np.abs(points[face, 1] - anchors[EYES[0][0], 1]) < 0.01]
     if not len(eyes) or trust[eyes].mean() > 0.3:
         return colours
     marks = ((anchors - corner)[:, :2] * _PIXELS).round().astype(np.int32)
     tint = np.ones((*marks.max(0)[::-1] + 1, 3), np.float32)
-    cv2.fillPoly(tint, [marks[list(_LIPS)]], (0.92, 0.74, 0.76))
+    cv2.fillPoly(tint, [marks[list(LIPS)]], (0.92, 0.74, 0.76))
     cv2.polylines(tint, [marks[list(_MOUTH)]], False, (0.55, 0.42, 0.42))
     cv2.fillPoly(tint, list(marks[list(_BROWS)]), (0.6, 0.58, 0.58))
-    for eye in marks[list(_EYES)]:
+    for eye in marks[list(EYES)]:
         cv2.fillPoly(tint, [eye], (1.05, 1.25, 1.4))
         cv2.circle(tint, eye.mean(0).round().astype(int).tolist(), 5, (0.3, 0.3, 0.3), cv2.FILLED)
         cv2.polylines(tint, [eye[:5]], False, (0.4, 0.38, 0.38), 2)

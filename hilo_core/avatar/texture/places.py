@@ -57,6 +57,10 @@ class Places:
         """In the face or on an ear."""
         return self.parts[:, HEAD] * (1 - self.scalp()) * ramp(self.from_eyes[2], -0.11, -0.09)
 
+    def frontal(self) -> np.ndarray:
+        """Before the ears."""
+        return ramp(self.from_eyes[2], -0.07, -0.045)
+
     def features(self) -> np.ndarray:
         """In the middle of the face, from the brows to the lips."""
         across, up, forward = self.from_eyes

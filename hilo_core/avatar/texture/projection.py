@@ -15,6 +15,7 @@ from ...surface.smoothing import ramp
 from ..character import SkinnedMesh
 from .parts import HAIR, HEAD, SKIN
 from .places import Places
+from .shine import without_shine
 from .sight import Sight
 from .texels import Texels, sampled
 
@@ -63,7 +64,7 @@ def layers(mesh: SkinnedMesh, vertices: Places, texels: Texels, fit: Fit, size: 
         columns, rows = np.clip(pixels, 0, np.subtract(camera.size, 1)).astype(int).T
         materials, trust = sight.materials[rows, columns], found[:, 3] * shown * ramp(facing, 0.15, 0.45)
         if fit.person.face is None:  # Then eyes and mouth would land beside the mesh's, and drawn ones look better.
-            trust *= 1 - (texels.within @ vertices.features()) * (materials == SKIN)
+            trust *= 1 - texels.within @ np.maximum(vertices.features(), 0.9 * vertices.face() * vertices.frontal())
         if borrowed:
             trust *= ramp(texels.within @ parts[:, HEAD], 0.5, 0.9) * np.isin(materials, (SKIN, HAIR))
         in_photo = (fit.person.camera.project(points) * zoom).astype(np.float32)
@@ -91,7 +92,7 @@ def _enlarged(image: np.ndarray, top: int, left: int, zoom: int) -> np.ndarray:
 
 def _prepared(fit: Fit, head: np.ndarray, zoom: float) -> tuple[np.ndarray, float]:
     """The photo made fit for bilinear sampling at `zoom` texels to the pixel, and how much it was enlarged."""
-    image = fit.person.image
+    image = without_shine(fit)
     if zoom > 1.5:
         factor = min(round(zoom), 3)
         return cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_LANCZOS4), factor

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...surface.smoothing import ramp
 from .parts import BOTTOM, HAIR, SHOES, SKIN, TOP
 from .places import Places
 
@@ -32,6 +33,7 @@ def zones(vertices: Places, samples: Places, materials: np.ndarray) -> list[Zone
     cloth = np.select([in_face | hand | hair, arm, skin], [1e-3, 3e-3, 1 - 0.95 * samples.above("spine2") * chest], 1)
     legwear = np.select([foot, low | leg | bottom], [0.1, 1], 1e-6)
     piece = 0.97 * samples.middle() * chest * trunk
+    inner = 0.99 * _inward(samples.points, trunk | leg) * chest * trunk
 
     scalp = vertices.scalp(_hair_length(up[locks]))
     face = vertices.face() * (1 - scalp)
@@ -55,11 +57,19 @@ def zones(vertices: Places, samples: Places, materials: np.ndarray) -> list[Zone
         Zone(arms, np.select([hair | in_face, arm, hand | trunk], [0, 1, 0.03]), (0.03, 1, 0.25, RING), TOP),
         Zone(neck, np.select([arm | hand | hair, in_face], [0, 0.2 * skin], 1), upright, SKIN),
         Zone(upper * (1 - back), cloth * (1 - piece * samples.behind()), (0.3, 0, 1, RING), TOP),
-        Zone(upper * back, cloth * (1 - piece * (1 - samples.behind())), upright, TOP),
+        Zone(upper * back, cloth * (1 - np.maximum(piece, inner) * (1 - samples.behind())), upright, TOP),
         Zone(clothed, legwear * np.where(skin, 1e-6, 1), upright, BOTTOM),  # Nobody is undressed by a guess.
         Zone(lower - clothed, legwear, upright, BOTTOM),
         Zone(feet, np.select([shoes, foot, leg], [1, 0.3, 1e-5]), (0.1, 0, 1, 0.3), SHOES),
     ]
+
+
+def _inward(points: np.ndarray, column: np.ndarray) -> np.ndarray:
+    """Shares (M,): 0 for rest points (M, 3) as far out as the `column` (M,) reaches at their height, 1 well within."""
+    across, levels = np.abs(points[:, 0]), np.unique((points[:, 1] / 0.06).round(), return_inverse=True)[1]
+    widths = np.zeros(len(points))
+    np.maximum.at(widths, levels[column], across[column])
+    return ramp(across / (widths[levels] + 1e-6), 0.92, 0.72)
 
 
 def _hair_length(heights: np.ndarray) -> float:
