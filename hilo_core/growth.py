@@ -14,5 +14,5 @@ def grown(tensor: Tensor, like: Tensor) -> Tensor:
 def grown_state(state: dict[str, Tensor], network: nn.Module) -> dict[str, Tensor]:
     """`state` with zeros for all that `network` has gained, so that its new inputs and outputs change nothing."""
     wanted = network.state_dict()
-    gained = {name: 0 * like for name, like in wanted.items() if name.startswith("drape.")}
+    gained = {name: 0 * like for name, like in wanted.items() if "drape" in name.split(".")}
     return gained | {name: grown(tensor, wanted[name]) for name, tensor in state.items()}

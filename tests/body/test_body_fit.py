@@ -66,6 +66,20 @@ def test_a_saved_fit_builds_the_same_surface(example_fit, example_avatar, tmp_pa
     np.testing.assert_array_equal(rebuilt.surface.vertices, example_avatar.surface.vertices)
 
 
+def test_a_fit_of_version_1_builds_nearly_the_same_surface(example_fit, example_avatar, tmp_path):
+    from hilo_core.pipeline import build
+    from training.evaluation.metrics import chamfer
+
+    save_fit(example_fit, tmp_path / "fit.npz")
+    arrays = dict(np.load(tmp_path / "fit.npz"))
+    outline = json.loads(str(arrays.pop("outline"))) | {"version": 1}
+    del outline["fit"]["fields"]["cues"]["fields"]["drape"], arrays["fit.cues.drape"]
+    np.savez(tmp_path / "older.npz", outline=json.dumps(outline), **arrays)
+    assert (
+        chamfer(build(load_fit(tmp_path / "older.npz"), example_avatar.settings).surface, example_avatar.surface) < 0.5
+    )
+
+
 def test_a_newer_or_broken_fit_is_refused(tmp_path):
     np.savez(tmp_path / "newer.npz", outline=json.dumps({"version": 99}))
     (tmp_path / "broken.npz").write_bytes((tmp_path / "newer.npz").read_bytes()[:50])

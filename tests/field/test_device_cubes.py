@@ -77,3 +77,18 @@ def test_a_twig_that_the_first_grid_misses_is_followed_to_its_end():
 def test_an_empty_field_is_refused():
     with pytest.raises(HiloError, match="No surface"):
         extract_surface(lambda points: -points.norm(dim=1) - 1, np.zeros(3), np.ones(3), 65)
+
+
+def test_interpolating_where_the_field_is_straight_saves_queries_and_keeps_a_bump():
+    def bumpy_ball(points):
+        asked.append(len(points))
+        bump = 0.02 - (points - torch.tensor([0.5, 0, 0])).norm(dim=1)
+        return torch.maximum(0.5 - points.norm(dim=1), bump)
+
+    surfaces, counts = [], []
+    for bend in (0.0, 0.3):
+        asked = []
+        surfaces.append(extract_surface(bumpy_ball, np.full(3, -0.6), np.full(3, 0.6), 257, bend=bend))
+        counts.append(sum(asked))
+    assert counts[1] < counts[0] / 2 and chamfer(*surfaces) < 0.01
+    assert surfaces[1].vertices[:, 0].max() == pytest.approx(0.52, abs=0.0015)

@@ -8,7 +8,7 @@ from safetensors.torch import load_file, save_file
 from hilo_core.errors import HiloError
 from hilo_core.networks import WEIGHTS_FOLDER, load_network
 
-METADATA = {"version": "1", "config": "{}"}
+METADATA = {"version": "2", "config": "{}"}
 
 
 def test_missing_weights_are_refused(tmp_path):
@@ -29,7 +29,7 @@ def test_faulty_weights_are_refused(tmp_path, fault):
         del weights["layers.1.bias"]
     elif fault == "wrong shape":
         weights["layers.1.bias"] = torch.zeros(3)
-    save_file(weights, path, METADATA | {"version": "2" if fault == "newer" else "1"})
+    save_file(weights, path, METADATA | {"version": "3" if fault == "newer" else "2"})
     if fault == "cut short":
         path.write_bytes(path.read_bytes()[:-100])
     elif fault == "pickle":

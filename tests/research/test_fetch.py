@@ -9,12 +9,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from hilo_core.motion.bvh import read_bvh
+from hilo_core.motion.retarget import retarget
 from training.__main__ import main
 from training.assets import sources
 from training.people.obj import read_obj
 from training.people.wardrobe import _read_mhclo, catalogue, texture
 
 MOTION = "HIERARCHY\nMOTION\nFrames: 2\nFrame Time: 0.04\n1 2 3\n4 5 6\n"
+KNEELING = ",".join("-1.5708" if column == 3 + 3 * 3 else "0" for column in range(117))  # The left knee is joint 3.
 TOP = {
     "metadata": {"license": {"author": "someone", "license": "CC BY"}, "deleteVerts": [0, 1, 0, 1]},
     "materials": [{"mapDiffuse": "textures/top.png"}],
@@ -57,6 +60,7 @@ def server(tmp_path):
         },
         sources.SYSTEM_POSES: {"base/poses/sit01.bvh": MOTION},
         sources.DANCES: {"train_data_bvh/salsa/01.bvh": MOTION},
+        sources.ACTIONS: {"data/cmu_mocap/test/walking_extra/walking_6.txt": KNEELING},
     }
     for (repository, commit), files in archives.items():
         (folder := root / "github.com" / repository / "archive").mkdir(parents=True)
@@ -101,6 +105,9 @@ def test_the_generator_reads_what_is_fetched(fetch, tmp_path, capsys):
     for material in (top.with_name(settings["material"]), *assets.rglob("old_male.mhmat")):
         assert np.abs(texture(material)[0, 0] - np.array([200, 30, 30, 255])).max() < 5
     assert (assets / "poses/cmu-dance-martial/salsa_01.bvh").read_text() == MOTION
+    clip = read_bvh(assets / "poses/cmu-actions/walking_extra_test_6.bvh")
+    knee, ankle = (clip.positions[0, clip.names.index(name)] for name in ("LeftLeg", "LeftFoot"))
+    assert np.allclose(ankle - knee, (2.49, 0, -6.85), atol=0.01) and retarget(clip)[0].shape == (1, 55, 3)
     for still in ("sitting.bvh", "system/sit01.bvh"):
         assert (assets / "poses/makehuman-poses" / still).read_text().endswith("Frames: 1\nFrame Time: 0.04\n1 2 3\n")
     assert not [*tmp_path.rglob("escaped.obj"), *assets.rglob("Not_Free")]
@@ -112,7 +119,7 @@ def test_the_generator_reads_what_is_fetched(fetch, tmp_path, capsys):
     "spoil, words", [(lambda p: p.unlink(), "status 404"), (lambda p: p.write_text("?"), "damaged")]
 )
 def test_a_failed_fetch_says_why_and_goes_on_later(fetch, server, spoil, words):
-    [archive] = server.root.rglob(f"{sources.DANCES[1]}.zip")
+    [archive] = server.root.rglob(f"{sources.ACTIONS[1]}.zip")
     kept = archive.read_bytes()
     spoil(archive)
     with pytest.raises(SystemExit, match=words):

@@ -79,7 +79,7 @@ def test_nonsense_maps_raise_no_spikes():
 def test_a_top_stands_proud_of_the_skin_at_its_hem():
     maps = maps_of(ball(), CAMERAS["orthographic"])
     parts = np.eye(len(PARTS))[np.where(maps.camera.pixels()[..., 1] < 80, PARTS.index("top"), PARTS.index("skin"))]
-    dressed = with_folds(ball(), crisper(maps, SimpleNamespace(parts=parts), 1 / maps.camera.focal))
+    dressed = with_folds(ball(), crisper(maps, SimpleNamespace(parts=parts, mask=maps.mask), 1 / maps.camera.focal))
     _, y, z = dressed.vertices.T
     above, below = (heights(dressed)[(z > 0.15) & (np.abs(y - level) < 0.004)].mean() for level in (0.01, -0.01))
     assert 0.004 < above - below < 0.012

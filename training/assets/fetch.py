@@ -17,6 +17,7 @@ from tqdm import tqdm
 from hilo_core.errors import HiloError
 
 from . import sources
+from .exponential_maps import as_bvh
 from .three_js import garment_files
 
 Members = dict[str, Callable[[], bytes]]  # An archive's files, by their paths in the repository.
@@ -110,6 +111,11 @@ def _dances(members: Members) -> Files:
     return _matching(members, r"train_data_bvh/(\w+)/(\d+\.bvh)", r"poses/cmu-dance-martial/\1_\2")
 
 
+def _actions(members: Members) -> Files:
+    pattern = r"data/cmu_mocap/(train|test)/(\w+)/\w+_(\d+)\.txt"
+    return ((path, as_bvh(data)) for path, data in _matching(members, pattern, r"poses/cmu-actions/\2_\1_\3.bvh"))
+
+
 def _stills(files: Files) -> Files:
     """Motion files cut to their first frame."""
     for path, data in files:
@@ -122,6 +128,7 @@ _PICKERS: dict[tuple[str, str], Callable[[Members], Files]] = {
     sources.COMMUNITY: _community,
     sources.SYSTEM_POSES: _system_poses,
     sources.DANCES: _dances,
+    sources.ACTIONS: _actions,
 }
 
 

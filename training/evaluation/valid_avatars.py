@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from hilo_core.body.skeleton import JOINT, JOINT_COUNT, SIDES
+from hilo_core.avatar.engines import ENGINES
+from hilo_core.body.skeleton import BODY_JOINT_COUNT, JOINT, JOINT_COUNT, JOINT_NAMES
 from hilo_core.body.skinning import joint_transforms, skin, to_local
 from hilo_core.body.t_pose import t_pose_turns
 from hilo_core.mesh import Surface
@@ -17,23 +18,11 @@ from hilo_core.rotations import to_matrices
 
 from ..people.piece import Material, Piece
 
-_LIMBS = {
-    "hip": "UpLeg",
-    "knee": "Leg",
-    "ankle": "Foot",
-    "collar": "Shoulder",
-    "shoulder": "Arm",
-    "elbow": "ForeArm",
-    "wrist": "Hand",
+_JOINTS = {  # The avatars have Mixamo's bone names. Their toes and fingers stay as they are.
+    str(ENGINES["mixamo"].bones[joint]).removeprefix("mixamorig:"): joint
+    for joint in JOINT_NAMES[:BODY_JOINT_COUNT]
+    if not joint.endswith("foot")
 }
-_JOINTS = {
-    "Hips": "pelvis",
-    "Spine": "spine1",
-    "Spine1": "spine2",
-    "Spine2": "spine3",
-    "Neck": "neck",
-    "Head": "head",
-} | {side.title() + bone: f"{side}_{joint}" for side in SIDES for joint, bone in _LIMBS.items()}
 _COMPONENTS = {5121: "u1", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 

@@ -1,0 +1,35 @@
+from dataclasses import replace
+
+import numpy as np
+
+from hilo_core.rays import RayCaster
+from hilo_core.rotations import to_matrices, unit
+from hilo_core.surface.relief import with_back_photo
+
+
+def test_a_back_photos_folds_reach_the_back_the_right_way_round(example_avatar):
+    fit, maps = example_avatar.fit, example_avatar.field.maps
+    half_turn, pelvis = to_matrices(np.array([0, np.pi, 0])), fit.body.joints[0]
+    camera = fit.cues.camera.moved(half_turn, pelvis - half_turn @ pelvis)
+    caster = RayCaster(fit.body.surface)
+    fine, coarse = caster.look(camera), caster.look(camera.resized(0.25))
+
+    def slopes(points):  # Of folds that run down the back, along the world's x.
+        return 0.1 * np.sin(points[:, 0] * 2 * np.pi / 0.08)
+
+    folds = np.outer(slopes(fine.blend(fit.body.surface.vertices)), (1, 0, 0)) @ camera.rotation.T
+    cues = replace(
+        fit.cues,
+        camera=camera,
+        mask=fine.mask.astype(np.float32),
+        parts=0 * fit.cues.parts,
+        normals=unit(fine.scatter(folds) + (0, 0, 1)),
+        coordinates=coarse.scatter(coarse.blend(fit.model.template)),
+    )
+    changed = with_back_photo(maps, fit, replace(fit, cues=cues))
+    back = caster.look_back(maps.camera, caster.look(maps.camera))
+    points, (x, y, _) = back.blend(fit.body.surface.vertices), back.blend(fit.model.template).T
+    trunk = (np.abs(x) < 0.09) & (y > 0.1) & (y < 0.4)
+    gained = ((changed.normals[1] - maps.normals[1])[back.mask] @ maps.camera.rotation)[trunk, 0]
+    assert np.corrcoef(gained, slopes(points[trunk]))[0, 1] > 0.8 and gained.std() > 0.05
+    assert np.array_equal(changed.normals[0], maps.normals[0])
