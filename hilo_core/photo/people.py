@@ -15,6 +15,8 @@ _ANCHORS = np.concatenate(
 )
 _LEVELS = 5  # Each has tiles of half the last one's side.
 _SMALLEST_TILE = 150  # Pixels.
+_USUAL_PLACES = ((0.5, 0.55), (0.5, 0.4), (0.35, 0.5), (0.65, 0.5))  # Shares of the width, and of the height.
+_UNDETECTED_SCORE = 0.66  # It asks for a clarity of 0.55; photos without people reach 0.44.
 _MOST_TRIES = 30  # Guesses checked on one level, so that a crowd stays quick.
 
 
@@ -41,6 +43,15 @@ class PeopleSearch:
                 if not any(_covers(person, face[None]).all() for person in people):
                     tried.append(region)
                     self._add(people, image, region, score)
+        # The detector looks for faces, so it can miss someone seen from behind. They are usually the photo's subject.
+        height, width = image.shape[:2]
+        for across, reach in _USUAL_PLACES:
+            if all(person.region.side < height / 2 for person in people):
+                pose = self._pose_model.run(
+                    image, Region(np.array([across * width, height / 2]), np.array([0, -reach * height]))
+                )
+                if pose.presence > 0.3:
+                    self._add(people, image, pose.next_region, _UNDETECTED_SCORE)
         return sorted(people, key=lambda person: -person.square_mask.mean() * person.region.side**2)
 
     def _detect(self, image: np.ndarray, tile: Region) -> list[tuple[float, np.ndarray, Region]]:

@@ -2,9 +2,11 @@
 
 import json
 import os
+import random
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import igl
@@ -92,3 +94,27 @@ def test_a_real_batch_goes_past_a_bad_photo_and_leaks_nothing(private_photo, tmp
 
 def test_the_doctor_is_content():
     assert subprocess.run([sys.executable, "-m", "hilo_core", "doctor"], capture_output=True).returncode == 0
+
+
+def test_a_real_batch_killed_five_times_ends_like_one_left_alone(tmp_path):
+    (tmp_path / "in").mkdir()
+    for number in range(3):
+        Image.open(EXAMPLE).rotate(3 * number).save(tmp_path / "in" / f"{number}.png")
+    command, chance = (
+        [sys.executable, "-m", "hilo_core", "reconstruct", "in", "--quality", "draft", "-o"],
+        random.Random(1),
+    )
+    start = time.monotonic()
+    subprocess.run([*command, "alone"], cwd=tmp_path, check=True)
+    whole = time.monotonic() - start
+    for _ in range(5):
+        with subprocess.Popen([*command, "killed"], cwd=tmp_path, stdout=subprocess.PIPE) as process:
+            time.sleep(whole * chance.uniform(0.25, 0.55))
+            process.kill()
+            process.stdout.read()  # Ends only when the child, which shares it, has ended too.
+    subprocess.run([*command, "killed"], cwd=tmp_path, check=True)
+    alone, killed = (
+        {path.relative_to(folder): path.suffix in (".glb", ".png") and path.read_bytes() for path in folder.rglob("*")}
+        for folder in (tmp_path / "alone", tmp_path / "killed")
+    )
+    assert killed == alone and Path("2.glb") in alone

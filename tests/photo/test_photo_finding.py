@@ -171,3 +171,8 @@ def test_whole_people_are_found_and_empty_photos_refused(data):
 def test_a_sliver_shows_nobody(find, size):
     with pytest.raises(HiloError, match="no person found"):
         find(Image.new("RGB", size))
+
+
+def test_a_person_whom_the_detector_misses_is_found_in_the_middle(find, portrait, monkeypatch):
+    monkeypatch.setattr("hilo_core.photo.people.PeopleSearch._detect", lambda *_: [])
+    assert find(portrait).count == 1
