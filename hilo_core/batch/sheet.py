@@ -25,9 +25,9 @@ def write_sheet(folder: Path, failures: list[tuple[str, str]], path: Path) -> No
     from ..preview.sheet import contact_sheet, text_row
 
     with FileLock(folder / FOLDER / "sheet.lock"):
-        rows = [text_row(name, [reason]) for name, reason in failures]
+        rows: list[np.ndarray | Path] = [text_row(name, [reason]) for name, reason in failures]
         for record in sorted(read_records(folder), key=lambda record: -len(record.warnings)):
             if (folder / record.output).exists() and (row := kept_path(folder / record.output, ".jpg")).exists():
-                rows.append(np.asarray(Image.open(row)))
+                rows.append(row)
         if rows:
             save_png(Image.fromarray(contact_sheet(rows)), path)

@@ -1,8 +1,9 @@
 """The contact sheet: one row of pictures for each photo of a batch."""
 
 import textwrap
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
@@ -41,10 +42,19 @@ def text_row(name: str, messages: Sequence[str]) -> np.ndarray:
     return np.asarray(image)
 
 
-def contact_sheet(rows: Sequence[np.ndarray]) -> np.ndarray:
-    """Rows (H, WIDTH, 3) one under another, shrunk if the sheet would be more than `TALLEST` pixels high."""
-    factor = -(-sum(len(row) for row in rows) // TALLEST)
-    return np.vstack([np.asarray(Image.fromarray(row).reduce(factor)) for row in rows])
+def contact_sheet(rows: Sequence[np.ndarray | Path]) -> np.ndarray:
+    """Rows (H, WIDTH, 3) one under another, shrunk if the sheet would be more than `TALLEST` pixels high.
+
+    Rows that are picture files are decoded one at a time, so that a long batch needs no more memory than a short one.
+    """
+
+    def each(function: Callable[[Image.Image], Any]) -> Iterator[Any]:
+        for row in rows:
+            with Image.open(row) if isinstance(row, Path) else Image.fromarray(row) as image:
+                yield function(image)
+
+    factor = -(-sum(each(lambda image: image.height)) // TALLEST)
+    return np.vstack(list(each(lambda image: np.asarray(image.reduce(factor)))))
 
 
 def _photo(fit: Fit) -> np.ndarray:
