@@ -35,6 +35,7 @@ from .valid_avatars import posed_avatar
 
 Row = dict[str, float]
 _NOISE = 0.2
+_PHONE = (3024, 4032)
 
 
 def true_body(assets: Path, settings: Settings, count: int = 100) -> Iterator[Row]:
@@ -92,13 +93,13 @@ def photo_only(assets: Path, settings: Settings, count: int = 54) -> Iterator[Ro
             }
 
 
-def stance(assets: Path, settings: Settings, count: int = 40) -> Iterator[Row]:
-    """The body fit's errors on upright unseen people, with the focal length true, absent and half as long again."""
+def stance(assets: Path, settings: Settings, count: int = 30) -> Iterator[Row]:
+    """The body fit's errors on upright unseen people at 12 megapixels, with the focal length true, absent and wrong."""
     networks = load_networks(settings.weights, settings.device)
     for seed in range(count):
         random = np.random.default_rng([seed, 3])
         dressed = dressed_person(assets, "unseen", random, standing_pose(random))
-        view = shoot(Scene(dressed.pieces, random), assets, random)
+        view = shoot(Scene(dressed.pieces, random), assets, random, size=_PHONE)
         focals = {
             "true": view.camera.focal,
             "absent": focal_pixels(view.camera.size, {}),

@@ -14,11 +14,17 @@ from ..people.shading import Scene
 from ..views import View, photograph
 
 
-def shoot(scene: Scene, assets: Path, random: np.random.Generator, yaw: float | None = None) -> View:
+def shoot(
+    scene: Scene,
+    assets: Path,
+    random: np.random.Generator,
+    yaw: float | None = None,
+    size: tuple[int, int] = (480, 640),
+) -> View:
     """A 3:4 photo that the person fills by 85%, from a random distance and tilt, in its true camera."""
     vertices = scene.surface.vertices
     camera = random_camera((vertices.min(0) + vertices.max(0)) / 2, random, yaw)
-    return photograph(scene, None, filled(camera, vertices, (480, 640)), backdrops(assets), random)
+    return photograph(scene, None, filled(camera, vertices, size), backdrops(assets), random)
 
 
 def filled(camera: Camera, points: np.ndarray, size: tuple[int, int]) -> Camera:
