@@ -49,7 +49,7 @@ def completed(cues: Cues, person: Person, body: Surface) -> Cues:
     share = (pixel * _outside(in_frame(person, camera)) / _BLEND).clip(0, 1)
     seen, made_up = _outside(cues.mask > 0.5).clip(-20, 20), _outside(hits.mask) - _EASE / pixel
     mask = np.where(share > 0, (0.5 - seen - share * (made_up - seen)).clip(0, 1), cues.mask)
-    normals = hits.scatter(unit(hits.blend(body.normals)) @ camera.rotation.T) + np.float32([0, 0, 1e-3])
+    normals = hits.scatter(unit(hits.blend(body.normals)) @ camera.rotation.T) + (0, 0, 1e-3)
     coarse = share[::HINT_STEP, ::HINT_STEP, None]
     return replace(
         cues,

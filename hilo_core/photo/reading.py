@@ -96,7 +96,7 @@ def _reduced(image: Image.Image, file: BinaryIO, factor: int) -> Image.Image:
     else:
         image.load()
         boxes = ((0, top, image.width, min(top + _STRIP, image.height)) for top in range(0, image.height, _STRIP))
-        strips = map(image.crop, boxes)
+        strips = (image.crop(box) for box in boxes)
     small = [_in_plain_mode(strip).reduce(factor) for strip in strips]
     whole = Image.new(small[0].mode, (small[0].width, sum(strip.height for strip in small)))
     for number, strip in enumerate(small):
