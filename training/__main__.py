@@ -88,9 +88,15 @@ def _evaluate(options: argparse.Namespace) -> None:
     from hilo_core.settings import Settings
 
     from .evaluation.measures import photo_only, stance, true_body
-    from .evaluation.real_photos import real_photos
+    from .evaluation.real_photos import real_photos, resaved
 
-    measures = {"true-body": true_body, "photo-only": photo_only, "stance": stance, "real-photos": real_photos}
+    measures = {
+        "true-body": true_body,
+        "photo-only": photo_only,
+        "stance": stance,
+        "real-photos": real_photos,
+        "resaved": resaved,
+    }
     settings = Settings(weights=options.weights, device=options.device)
     for name in [options.measure] if options.measure else measures:
         columns = defaultdict(list)
@@ -141,7 +147,7 @@ def _parser() -> argparse.ArgumentParser:
     add[_train]("--batch", type=count)
     add[_train]("--rate", type=float, default=2e-3)
     add[_train]("--seed", type=int, default=0)
-    add[_evaluate]("measure", nargs="?", choices=["true-body", "photo-only", "stance", "real-photos"])
+    add[_evaluate]("measure", nargs="?", choices=["true-body", "photo-only", "stance", "real-photos", "resaved"])
     add[_evaluate]("--weights", type=Path, help="a folder of weights (default: those that ship)")
     add[_evaluate]("--count", type=int, help="fewer pictures, for a quick look")
     for placed in (add[_train], add[_evaluate], *(steps[s].add_argument for s in steps if s != "tables")):
