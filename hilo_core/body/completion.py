@@ -49,12 +49,16 @@ def completed(cues: Cues, person: Person, body: Surface) -> Cues:
     share = (pixel * _outside(in_frame(person, camera)) / _BLEND).clip(0, 1)
     seen, made_up = _outside(cues.mask > 0.5).clip(-20, 20), _outside(hits.mask) - _EASE / pixel
     mask = np.where(share > 0, (0.5 - seen - share * (made_up - seen)).clip(0, 1), cues.mask)
-    normals = hits.scatter(unit(hits.blend(body.normals)) @ camera.rotation.T) + (0, 0, 1e-3)
+    normals = hits.scatter(unit(hits.blend(body.normals)) @ camera.rotation.T)
+    normals = unit(
+        cv2.GaussianBlur(normals, (0, 0), _EASE / pixel) + (0, 0, 1e-5)
+    )  # Carries the rim's out to the cloth.
     coarse = share[::HINT_STEP, ::HINT_STEP, None]
     return replace(
         cues,
         mask=mask.astype(np.float32),
         normals=unit(cues.normals + share[..., None] * (normals - cues.normals)).astype(np.float32),
+        parts=cues.parts * (1 - share[..., None]).astype(np.float32),
         drape=(cues.drape + coarse * (np.array([-1, _EASE]) - cues.drape)).astype(np.float32),
     )
 

@@ -43,7 +43,9 @@ def guess(
     vertices: Places, texels: Texels, plain: np.ndarray, materials: np.ndarray, trust: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Colours (N, 3) and materials (N,) for all texels, from those (N, 3), (N,) that have some trust (N,)."""
-    seen = np.flatnonzero(trust * texels.areas > 0)
+    # A few pixels of sky or hat taken for skin could be all that votes for an unseen face. Skin is reddish, or grey.
+    false_skin = (materials == SKIN) & (plain[:, 0] + 3 < plain[:, 1:].max(1))
+    seen = np.flatnonzero((trust * texels.areas > 0) & ~false_skin)
     palette, entries = _palette(plain[seen], materials[seen])
     places = texels.within[seen] @ np.c_[vertices.points, vertices.parts]
     keys = np.c_[np.floor(places[:, :3] / CELL), materials[seen]] @ 1024.0 ** np.arange(4)
