@@ -26,7 +26,7 @@ _SIZE_STEP = 256
 _NEAR = 0.04  # Metres. Farther than this from both the mask and the body, in the picture, is always outside.
 _CORE = 0.015  # Metres. Deeper than this in the body is always inside, so that no limb can come loose.
 _MARGIN = 0.06
-_BEND = 0.55  # See `extract_surface`. It saves half of the queries, and moves the surface by 0.3 mm.
+_BEND = 0.55  # See `extract_surface`. It saves half of the queries, and moves the surface by 0.4 mm.
 _SURE = 10.0  # The greatest logit.
 
 

@@ -64,7 +64,7 @@ def layers(mesh: SkinnedMesh, vertices: Places, texels: Texels, fit: Fit, size: 
         columns, rows = np.clip(pixels, 0, np.subtract(camera.size, 1)).astype(int).T
         materials, trust = sight.materials[rows, columns], found[:, 3] * shown * ramp(facing, 0.15, 0.45)
         if fit.person.face is None:  # Then eyes and mouth would land beside the mesh's, and drawn ones look better.
-            trust *= 1 - texels.within @ np.maximum(vertices.features(), vertices.face() * vertices.frontal())
+            trust *= 1 - texels.within @ np.maximum(vertices.features(), 0.9 * vertices.face() * vertices.frontal())
         if borrowed:
             trust *= ramp(texels.within @ parts[:, HEAD], 0.5, 0.9) * np.isin(materials, (SKIN, HAIR))
         in_photo = (fit.person.camera.project(points) * zoom).astype(np.float32)
