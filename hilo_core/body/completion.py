@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ..camera import Camera
+from ..cues.cloth_inputs import edge_distances
 from ..cues.crop import HINT_STEP
 from ..cues.maps import Cues, Guess
 from ..mesh import Surface
@@ -24,7 +25,7 @@ _SEATED = -0.6  # Radians of a hip's bend.
 def in_frame(person: Person, crop: Camera) -> np.ndarray:
     """Which pixels (H, W) of a crop the photo covers."""
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * person.camera.size
-    outline = crop.project(np.add(*person.camera.rays(corners))).clip(-1e4, 1e4) - 0.5
+    outline = person.pixels_in(crop, corners).clip(-1e4, 1e4) - 0.5
     return cv2.fillConvexPoly(np.zeros(crop.size[::-1], np.uint8), outline.round().astype(np.int32), (1,)) > 0
 
 
@@ -46,13 +47,12 @@ def completed(cues: Cues, person: Person, body: Surface) -> Cues:
     cues = _widened(cues, cues.camera.project(body.vertices))
     camera, hits = cues.camera, RayCaster(body).look(cues.camera)
     pixel = -camera.to_view(body.vertices.mean(0))[2] / camera.focal
-    share = (pixel * _outside(in_frame(person, camera)) / _BLEND).clip(0, 1)
-    seen, made_up = _outside(cues.mask > 0.5).clip(-20, 20), _outside(hits.mask) - _EASE / pixel
+    share = (pixel * edge_distances(in_frame(person, camera)) / _BLEND).clip(0, 1)
+    seen, made_up = edge_distances(cues.mask > 0.5).clip(-20, 20), edge_distances(hits.mask) - _EASE / pixel
     mask = np.where(share > 0, (0.5 - seen - share * (made_up - seen)).clip(0, 1), cues.mask)
     normals = hits.scatter(unit(hits.blend(body.normals)) @ camera.rotation.T)
-    normals = unit(
-        cv2.GaussianBlur(normals, (0, 0), _EASE / pixel) + (0, 0, 1e-5)
-    )  # Carries the rim's out to the cloth.
+    # Blurring carries the rim's normals out to the cloth.
+    normals = unit(cv2.GaussianBlur(normals, (0, 0), _EASE / pixel) + (0, 0, 1e-5))
     coarse = share[::HINT_STEP, ::HINT_STEP, None]
     return replace(
         cues,
@@ -61,12 +61,6 @@ def completed(cues: Cues, person: Person, body: Surface) -> Cues:
         parts=cues.parts * (1 - share[..., None]).astype(np.float32),
         drape=(cues.drape + coarse * (np.array([-1, _EASE]) - cues.drape)).astype(np.float32),
     )
-
-
-def _outside(mask: np.ndarray) -> np.ndarray:
-    """Signed distances (H, W) in pixels from a mask's (H, W) edge, negative inside."""
-    outer, inner = (cv2.distanceTransform(one.view(np.uint8), cv2.DIST_L2, 5) for one in (~mask, mask))
-    return np.minimum(outer, 1e4) - np.minimum(inner, 1e4)
 
 
 def _widened(cues: Cues, pixels: np.ndarray) -> Cues:

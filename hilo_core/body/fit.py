@@ -33,6 +33,11 @@ class Fit:
         return self.model.pose(self.params)
 
     @property
+    def coarse_body(self) -> Surface:
+        """The posed body with few triangles, for queries."""
+        return Surface(self.body.surface.vertices, self.model.coarse_faces)
+
+    @property
     def pixel(self) -> float:
         """The width in metres of a pixel of the cues, at the pelvis."""
         return -self.cues.camera.to_view(self.body.joints[0])[2] / self.cues.camera.focal
@@ -45,7 +50,7 @@ class Fit:
     @cached_property
     def completed_cues(self) -> Cues:
         """The cues, continued past the photo's frame."""
-        return completed(self.cues, self.person, Surface(self.body.surface.vertices, self.model.coarse_faces))
+        return completed(self.cues, self.person, self.coarse_body)
 
     @cached_property
     def mask(self) -> np.ndarray:

@@ -62,7 +62,7 @@ def _without_false_face(person: Person, cues: Cues) -> Person:
     """Given a profile, the face model can make up a frontal face, part of which then lies on the background."""
     if person.face is None:
         return person
-    pixels = cues.camera.project(np.add(*person.camera.rays(person.face.pixels)))
+    pixels = person.pixels_in(cues.camera, person.face.pixels)
     on_person = map_coordinates(cues.mask, pixels.T[::-1] - 0.5, order=1)
     return person if on_person.mean() > _LEAST_FACE else replace(person, face=None)
 

@@ -24,10 +24,7 @@ def cloth_inputs(cues: Cues, body: RayCaster, coordinates: np.ndarray, middle: n
     sides, filled, gap = _depths(body, camera, middle)
     _, wrap_depths, wrap_gap = _depths(RayCaster(wrap(surface.vertices, coordinates)), camera, middle)
     normals = [unit(hits.blend(surface.normals)) @ camera.rotation.T for hits in sides]
-    inside = (cues.mask > 0.5).view(np.uint8)
-    outline: np.ndarray = cv2.distanceTransform(1 - inside, cv2.DIST_L2, 5) - cv2.distanceTransform(
-        inside, cv2.DIST_L2, 5
-    )
+    outline = edge_distances(cues.mask > 0.5)
     outline = np.where(np.abs(outline) <= 1, 0.5 - cues.mask, outline - np.sign(outline) / 2) * (metres / STEP)
     normals_seen, outline, parts = (
         cv2.resize(one.astype(np.float32), camera.size, interpolation=cv2.INTER_AREA)
@@ -42,6 +39,12 @@ def cloth_inputs(cues: Cues, body: RayCaster, coordinates: np.ndarray, middle: n
     maps += [filled, *_drapes(filled, metres), (wrap_depths - filled).clip(-0.6, 0.6)]
     maps += [np.minimum(wrap_gap * metres, _WIDEST), cv2.resize(cues.drape, camera.size) * (outline[..., None] < 0.02)]
     return np.concatenate([np.atleast_3d(one) for one in maps], 2, dtype=np.float32)
+
+
+def edge_distances(mask: np.ndarray) -> np.ndarray:
+    """Signed distances (H, W) in pixels from a mask's (H, W) edge, negative inside."""
+    outer, inner = (cv2.distanceTransform(one.view(np.uint8), cv2.DIST_L2, 5) for one in (~mask, mask))
+    return np.minimum(outer, 1e4) - np.minimum(inner, 1e4)
 
 
 def _depths(caster: RayCaster, camera: Camera, middle: np.ndarray) -> tuple[list[Hits], np.ndarray, np.ndarray]:

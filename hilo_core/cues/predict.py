@@ -23,7 +23,7 @@ def read_cues(backbone: Backbone, network: CueNetwork, person: Person) -> Cues:
     mask = person.rough_mask if person.given_mask is None else person.given_mask
     camera = _crop_of(person, mask)
     image, mask = (warp(picture, person.camera, camera) for picture in (person.image, mask))
-    pixels = camera.project(person.camera.position + person.camera.rays(person.body.pixels)[1])
+    pixels = person.pixels_in(camera, person.body.pixels)
     landmarks = landmark_vector(pixels, person.body_points_in(camera), person.body.visibility)
     device = network.places.device
     images, hints, vector = (torch.from_numpy(a)[None].to(device) for a in (image, hint_maps(mask, pixels), landmarks))

@@ -49,9 +49,7 @@ class Field:
 
     @classmethod
     def of(cls, fit: Fit, networks: Networks) -> "Field":
-        return cls(
-            networks, fit.completed_cues, Surface(fit.body.surface.vertices, fit.model.coarse_faces), fit.model.template
-        )
+        return cls(networks, fit.completed_cues, fit.coarse_body, fit.model.template)
 
     @cached_property
     def maps(self) -> ClothMaps:

@@ -32,6 +32,10 @@ class Person:
     count: int = 1  # How many people the photo shows.
     warnings: tuple[str, ...] = ()
 
+    def pixels_in(self, crop: Camera, pixels: np.ndarray) -> np.ndarray:
+        """Pixels (..., 2) of `image` as those of another camera at the same position."""
+        return crop.project(np.add(*self.camera.rays(pixels)))
+
     def body_points_in(self, crop: Camera) -> np.ndarray:
         """The body's rough points (33, 3) in the view axes of a camera aimed at the person.
 

@@ -58,7 +58,7 @@ def _clear_of_arms(fit: Fit, head: np.ndarray, pixel: float) -> np.ndarray:
     person, cues = fit.person, fit.cues
 
     def in_crop(pixels: np.ndarray) -> np.ndarray:
-        return cues.camera.project(np.add(*person.camera.rays(pixels))).astype(np.int32)
+        return person.pixels_in(cues.camera, pixels).astype(np.int32)
 
     covered = np.zeros(head.shape, np.uint8)
     cv2.polylines(covered, list(in_crop(person.body.pixels[_FOREARMS])), False, (1,), round(0.16 / pixel))
