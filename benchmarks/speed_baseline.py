@@ -32,7 +32,7 @@ class PlainField(Field):
         found = igl.signed_distance(
             points.double().numpy(), body.vertices, body.faces, igl.SIGNED_DISTANCE_TYPE_FAST_WINDING_NUMBER
         )
-        logits = self._predicted(places, torch.from_numpy(self._body.features(*found[:3])))
+        logits = self._predicted(points, places, torch.from_numpy(self._body.features(*found[:3])))
         return logits.where(self._is_near(places), -10)
 
 

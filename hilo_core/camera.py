@@ -35,6 +35,14 @@ class Camera:
         flat = view[..., :2] if self.orthographic else view[..., :2] / -view[..., 2:]
         return flat * (self.focal * _VIEW_TO_PIXEL_AXES) + self.centre
 
+    def cells(self, points: np.ndarray, step: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and the columns (N,) that show world points (N, 3), in a map with a cell for `step` pixels a side.
+
+        Beyond the picture, they are those of its border.
+        """
+        columns, rows = self.project(points).clip(0, np.subtract(self.size, 1)).astype(int).T // step
+        return rows, columns
+
     def rays(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """World origins and unit directions (..., 3) of the rays through pixels (..., 2)."""
         flat = (pixels - np.asarray(self.centre)) * (_VIEW_TO_PIXEL_AXES / self.focal)

@@ -59,3 +59,8 @@ def unit_maps(maps: Tensor) -> Tensor:
 def channels_last(maps: Tensor) -> np.ndarray:
     """The first of a batch of maps (B, C, H, W) as an image (H, W, C)."""
     return maps[0].permute(1, 2, 0).contiguous().cpu().numpy()
+
+
+def sampled_map(image: Tensor, places: Tensor) -> Tensor:
+    """Bilinear samples (N,) of a map (h, w) at places (N, 2 or more) whose x and y run from -1 to 1 across it."""
+    return functional.grid_sample(image[None, None], places[None, None, :, :2], align_corners=False).view(-1)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from ..camera import warp
 from ..cues.maps import Cues
@@ -36,6 +37,17 @@ class Fit:
     def coarse_body(self) -> Surface:
         """The posed body with few triangles, for queries."""
         return Surface(self.body.surface.vertices, self.model.coarse_faces)
+
+    def nearest_vertices(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For world points (N, 3), roughly the metres (N,) to the body, and the nearest coarse vertex's index (N,)."""
+        used, tree = self._coarse_tree
+        gaps, nearest = tree.query(points, eps=0.3)
+        return gaps, used[nearest]
+
+    @cached_property
+    def _coarse_tree(self) -> tuple[np.ndarray, KDTree]:
+        used = np.unique(self.model.coarse_faces)
+        return used, KDTree(self.body.surface.vertices[used])
 
     @property
     def pixel(self) -> float:

@@ -24,8 +24,7 @@ def cloth_inputs(cues: Cues, body: RayCaster, coordinates: np.ndarray, middle: n
     sides, filled, gap = _depths(body, camera, middle)
     _, wrap_depths, wrap_gap = _depths(RayCaster(wrap(surface.vertices, coordinates)), camera, middle)
     normals = [unit(hits.blend(surface.normals)) @ camera.rotation.T for hits in sides]
-    outline = edge_distances(cues.mask > 0.5)
-    outline = np.where(np.abs(outline) <= 1, 0.5 - cues.mask, outline - np.sign(outline) / 2) * (metres / STEP)
+    outline = outline_distances(cues.mask) * (metres / STEP)
     normals_seen, outline, parts = (
         cv2.resize(one.astype(np.float32), camera.size, interpolation=cv2.INTER_AREA)
         for one in (cues.normals, outline, cues.parts)
@@ -39,6 +38,12 @@ def cloth_inputs(cues: Cues, body: RayCaster, coordinates: np.ndarray, middle: n
     maps += [filled, *_drapes(filled, metres), (wrap_depths - filled).clip(-0.6, 0.6)]
     maps += [np.minimum(wrap_gap * metres, _WIDEST), cv2.resize(cues.drape, camera.size) * (outline[..., None] < 0.02)]
     return np.concatenate([np.atleast_3d(one) for one in maps], 2, dtype=np.float32)
+
+
+def outline_distances(mask: np.ndarray) -> np.ndarray:
+    """As `edge_distances`, but to a fraction of a pixel, for a soft mask (H, W) from 0 to 1."""
+    distances = edge_distances(mask > 0.5)
+    return np.where(np.abs(distances) <= 1, 0.5 - mask, distances - np.sign(distances) / 2)
 
 
 def edge_distances(mask: np.ndarray) -> np.ndarray:

@@ -20,11 +20,13 @@ from .body_query import BodyQuery
 from .channels import DISTANCE
 from .device_body import body_features, body_places
 from .extraction import extract_surface
+from .leeway import Leeway
+from .skirt import find_skirt
+from .taut import taut
 
 _CPU_CHUNK, _GPU_CHUNK = 4096, 131_072  # Points at a time. On a CPU the hidden layers should stay in its cache.
 _SIZE_STEP = 256
 _NEAR = 0.04  # Metres. Farther than this from both the mask and the body, in the picture, is always outside.
-_CORE = 0.015  # Metres. Deeper than this in the body is always inside, so that no limb can come loose.
 _MARGIN = 0.06
 _BEND = 0.55  # See `extract_surface`. It saves half of the queries, and moves the surface by 0.4 mm.
 _SURE = 10.0  # The greatest logit.
@@ -37,7 +39,7 @@ class Field:
     @torch.inference_mode()
     def __init__(self, networks: Networks, cues: Cues, body: Surface, rest: np.ndarray) -> None:
         self._network, self._cues, self._device = networks.field, cues, networks.device
-        self._body = BodyQuery(body, rest, cues.camera)
+        self._body = BodyQuery(taut(body, rest), rest, cues.camera)
         self._features, self._places = body_features(self._body, self._device), body_places(self._body, self._device)
         self._inputs = self._body.maps(cues)
         inputs = self._tensor(self._inputs).permute(0, 3, 1, 2)
@@ -46,6 +48,10 @@ class Field:
             self._context = self._network.context(inputs, normals, depths, self._tensor(self._body.voxels()))
         self._normals, self._depths = channels_last(normals), channels_last(depths)
         self._shadow = torch.minimum(inputs[:, cloth.OUTLINE], inputs[:, cloth.BODY_GAP])[0, 0] < _NEAR
+        self._camera = cues.camera.resized(1 / cloth.STEP)
+        self._leeway = Leeway(self._inputs, self._device)
+        self._sides = self._predicted_sides()
+        self._skirt = find_skirt(self._body, self._camera, self._inputs, self._sides, self._device)
 
     @classmethod
     def of(cls, fit: Fit, networks: Networks) -> "Field":
@@ -67,12 +73,8 @@ class Field:
     @cached_property
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
         """The lower and upper corners (3,) of a world box around the body and the predicted front and back."""
-        camera = self._cues.camera.resized(1 / cloth.STEP)
-        shown = self._inputs[..., cloth.OUTLINE][..., 0] < 0
-        origins, rays = camera.rays(camera.pixels()[shown])
-        towards = camera.rotation[2:].T
-        reach = (self._depths[shown] + (self._body.middle - origins) @ towards) / (rays @ towards)
-        spanning = np.r_[origins + rays * reach[:, :1], origins + rays * reach[:, 1:], self._body.surface.vertices]
+        sides = self._sides[self._inputs[..., cloth.OUTLINE][..., 0] < 0].reshape(-1, 3)
+        spanning = np.r_[sides, self._body.surface.vertices, self._skirt.corners() if self._skirt else sides[:0]]
         return spanning.min(0) - _MARGIN, spanning.max(0) + _MARGIN
 
     def occupancy(self, points: np.ndarray) -> np.ndarray:
@@ -87,7 +89,7 @@ class Field:
         near = self._is_near(places).nonzero()[:, 0]
         logits = torch.full((len(points),), -_SURE, device=self._device)
         if len(near):
-            logits[near] = self._predicted(places[near], self._features(points[near]))
+            logits[near] = self._predicted(points[near], places[near], self._features(points[near]))
         return logits
 
     @memory_advice()
@@ -95,6 +97,13 @@ class Field:
     def surface(self, resolution: int) -> Surface:
         """The largest closed surface, on a grid of `resolution` points along the person's longest side."""
         return extract_surface(self.logits, *self.bounds, resolution, self._device, _BEND).largest_part()
+
+    def _predicted_sides(self) -> np.ndarray:
+        """The world points (h, w, 2, 3) of the front and the back, at the cloth network's pixels."""
+        origins, rays = self._camera.rays(self._camera.pixels())
+        towards = self._camera.rotation[2:].T
+        reach = (self._depths + (self._body.middle - origins) @ towards) / (rays @ towards)
+        return origins[:, :, None] + rays[:, :, None] * reach[..., None]
 
     def _is_near(self, places: Tensor) -> Tensor:
         """Which places (N, 5) are worth a query."""
@@ -104,8 +113,8 @@ class Field:
         )
         return self._shadow[rows, columns]
 
-    def _predicted(self, places: Tensor, body: Tensor) -> Tensor:
-        """The network's logits (N,) from places (N, 5) and the body's features (N, 8)."""
+    def _predicted(self, points: Tensor, places: Tensor, body: Tensor) -> Tensor:
+        """The logits (N,) of world points (N, 3), from their places (N, 5) and the body's features (N, 8)."""
 
         def run(places: Tensor, body: Tensor) -> Tensor:
             features = self._network.features(self._context, places[None], body[None])
@@ -115,7 +124,10 @@ class Field:
         # Sizes must repeat: torch keeps a compiled kernel for each, which over a batch would come to 700 MB.
         padded = (functional.pad(rows, (0, 0, 0, -len(rows) % _SIZE_STEP)) for rows in (places, body))
         found = in_chunks(run, _CPU_CHUNK if self._device.type == "cpu" else _GPU_CHUNK, *padded)[: len(body)]
-        return found.maximum(-200 * (body[:, DISTANCE][:, 0] + _CORE)).clamp(-_SURE, _SURE)
+        found = found.minimum(self._leeway.outer(places, body))
+        if self._skirt:
+            found = self._skirt.applied(found, points, places, body[:, DISTANCE][:, 0])
+        return found.maximum(self._leeway.inner(body)).clamp(-_SURE, _SURE)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array)[None].to(self._device)

@@ -3,14 +3,17 @@
 from ..body.fit import Fit
 from ..field.field import Field
 from ..mesh import Surface
+from .far_side import with_back_photo, with_folds_carried_round
 from .folds import with_folds
 from .graft import grafted
-from .relief import crisper, with_back_photo
+from .growths import without_growths
+from .relief import crisper
+from .shoes import with_shoes
 
 
 def finished_surface(surface: Surface, field: Field, fit: Fit) -> Surface:
-    """Add folds, hands and a face to the field's marching-cubes mesh. The result is one closed surface too."""
+    """Add shoes, folds, hands and a face to the field's marching-cubes mesh. The result is one closed surface too."""
     maps = crisper(field.maps, fit.completed_cues, fit.pixel)
-    if fit.back:
-        maps = with_back_photo(maps, fit, fit.back)
+    maps = with_back_photo(maps, fit, fit.back) if fit.back else with_folds_carried_round(maps, fit)
+    surface = with_shoes(without_growths(surface, fit), fit)
     return grafted(with_folds(surface, maps), fit.body_with_face, fit.cues)

@@ -1,10 +1,11 @@
-"""The paper's cloth refinement as one sparse linear solve: the surface takes on the normal maps' folds."""
+"""The paper's cloth refinement as one sparse linear solve: the surface takes on the maps' folds and outline."""
 
 import cv2
 import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.linalg import cg
 
+from ..cues.cloth_inputs import outline_distances
 from ..cues.maps import ClothMaps
 from ..mesh import Surface
 from ..rotations import unit
@@ -12,6 +13,8 @@ from .smoothing import ramp, relaxed
 
 _REACH = 0.025  # Metres. Relief much wider than this is left to the field.
 _DEEPEST = 0.012  # Metres that a vertex can move.
+_RIM = 0.25  # The greatest cosine with the line of sight of a vertex on the outline.
+_SNAP = 0.6  # How firmly the outline holds a vertex, against each of its edges.
 
 
 def with_folds(surface: Surface, maps: ClothMaps) -> Surface:
@@ -28,42 +31,57 @@ def with_folds(surface: Surface, maps: ClothMaps) -> Surface:
     start, end = edges.row, edges.col
     spans = vertices[end] - vertices[start]
     spacing = np.sqrt(np.einsum("ni,ni->", spans, spans) / len(spans))
-    wanted, trust = _seen_normals(vertices, normals, maps, spacing)
+    camera = maps.camera
+    pixels, depths = camera.project(vertices), camera.to_view(vertices)[:, 2]
+    facing = -np.einsum("ni,ni->n", normals, camera.rays(pixels)[1])
+    pixel = (1 if camera.orthographic else -np.median(depths)) / camera.focal
+    wanted, trust = _seen_normals(maps, pixels, depths, facing, spacing, spacing / pixel)
+    agreement = np.einsum("ni,ni->n", wanted, normals)
+    trust *= ramp(agreement, 0.2, 0.6)
+    gaps, on_outline = _to_outline(maps, pixels, normals, facing, pixel)
     # How much higher each edge's end has to get than its start, for the edge to lie flat under the wanted normals.
-    slopes = wanted / np.maximum(np.einsum("ni,ni->n", wanted, normals), 0.6)[:, None]
+    slopes = wanted / np.maximum(agreement, 0.6)[:, None]
     slopes = normals + trust[:, None] * (slopes - normals)
     rises = -np.einsum("ni,ni->n", slopes[start] + slopes[end], spans) / 2
 
     count, degrees = len(vertices), np.diff(mean.indptr)
-    system = sparse.diags(degrees + 1.5 * (spacing / _REACH) ** 2 * (1 + 4 * (1 - trust))) - (mean != 0)
-    heights, _ = cg(system, np.bincount(end, rises, count) - np.bincount(start, rises, count), rtol=0.01)
+    system = sparse.diags(degrees + 1.5 * (spacing / _REACH) ** 2 * (1 + 4 * (1 - trust)) + _SNAP * on_outline) - (
+        mean != 0
+    )
+    pulls = np.bincount(end, rises, count) - np.bincount(start, rises, count) + _SNAP * on_outline * gaps
+    heights, _ = cg(system, pulls, rtol=0.01)
     return Surface(vertices + normals * (_DEEPEST * np.tanh(heights / _DEEPEST))[:, None], surface.faces)
 
 
 def _seen_normals(
-    vertices: np.ndarray, normals: np.ndarray, maps: ClothMaps, spacing: float
+    maps: ClothMaps, pixels: np.ndarray, depths: np.ndarray, facing: np.ndarray, spacing: float, cell: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each vertex's world normal (V, 3) in the map that faces it, and how far (V,) to trust that, from 0 to 1."""
-    camera = maps.camera
-    pixels, depths = camera.project(vertices), camera.to_view(vertices)[:, 2]
-    facing = -np.einsum("ni,ni->n", normals, camera.rays(pixels)[1])
-    cell = spacing * camera.focal / (1 if camera.orthographic else -np.median(depths))  # In pixels.
-    wanted, trust = np.zeros_like(vertices), np.zeros(len(vertices))
+    wanted, trust = np.zeros((len(pixels), 3)), np.zeros(len(pixels))
     for image, sign in zip(maps.normals, (1, -1)):
         side = np.flatnonzero(sign * facing > 0)
         # Blurred, as folds finer than the mesh would alias.
         layers = cv2.GaussianBlur(np.dstack([image, maps.mask]).astype(np.float32), (0, 0), max(0.3 * cell, 0.1))
-        samples = np.stack(
-            [
-                ndimage.map_coordinates(layer, pixels[side].T[::-1] - 0.5, order=1)
-                for layer in layers.transpose(2, 0, 1)
-            ],
-            1,
-        )
-        wanted[side] = unit(samples[:, :3]) @ camera.rotation
+        samples = np.stack([_at(layer, pixels[side]) for layer in layers.transpose(2, 0, 1)], 1)
+        wanted[side] = unit(samples[:, :3]) @ maps.camera.rotation
         trust[side] = ramp(samples[:, 3], 0.5, 0.95) * _in_the_open(pixels[side] / cell, sign * depths[side], spacing)
-    agreement = np.einsum("ni,ni->n", wanted, normals)
-    return wanted, trust * ramp(np.abs(facing), 0.15, 0.5) * ramp(agreement, 0.2, 0.6)
+    return wanted, trust * ramp(np.abs(facing), 0.15, 0.5)
+
+
+def _to_outline(
+    maps: ClothMaps, pixels: np.ndarray, normals: np.ndarray, facing: np.ndarray, pixel: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """How many metres (V,) each vertex lies within the outline, and how surely (V,) it belongs on it, from 0 to 1."""
+    rim, (gaps, sure) = np.abs(facing) < _RIM, np.zeros((2, len(pixels)))
+    outline, outward = outline_distances(maps.mask), normals[rim] @ maps.camera.rotation[:2].T * (1, -1)
+    here, beyond = _at(outline, pixels[rim]), _at(outline, pixels[rim] + outward)
+    gaps[rim] = -here * pixel
+    sure[rim] = ramp(np.abs(facing[rim]), _RIM, 0) * ramp(beyond - here, 0.4, 0.8)
+    return gaps, sure * ramp(np.abs(gaps), 2 * _DEEPEST, _DEEPEST)
+
+
+def _at(image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    return ndimage.map_coordinates(image, pixels.T[::-1] - 0.5, order=1)
 
 
 def _in_the_open(cells: np.ndarray, heights: np.ndarray, spacing: float) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 
 from hilo_core.rays import RayCaster
 from hilo_core.rotations import to_matrices, unit
-from hilo_core.surface.relief import with_back_photo
+from hilo_core.surface.far_side import with_back_photo
 
 
 def test_a_back_photos_folds_reach_the_back_the_right_way_round(example_avatar):
