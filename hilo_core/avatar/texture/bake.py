@@ -10,6 +10,7 @@ from ...body.skinning import skin
 from ...mesh import Surface
 from ..character import SkinnedMesh, Textures
 from .features import with_features
+from .garments import with_trousers
 from .grain import carried, strands
 from .guess import guess
 from .light import evening_gains
@@ -29,16 +30,19 @@ def bake(mesh: SkinnedMesh, uvs: np.ndarray, fit: Fit, dense: Surface, size: int
     posed = Surface(skin(mesh.rest.vertices, mesh.weights, fit.body.transforms), mesh.rest.faces)
     normal = normal_map(posed, uvs, texels if size <= 4 * GRID else Texels.of(mesh.rest, uvs, 2 * GRID), dense)
 
-    vertices = Places(mesh.rest.vertices, part_weights(mesh.weights), fit.body)
+    vertices = Places(mesh.rest.vertices, part_weights(mesh.weights), fit.body_with_face)
     stack = [layer for view in (fit, fit.back) if view for layer in layers(mesh, vertices, texels, view, size)]
     stack.sort(key=lambda layer: layer.borrowed)
     photos, materials, trust = _flattened(stack, texels, size)
+    materials = with_trousers(
+        vertices, texels, texels.values(cv2.medianBlur(resized(photos, GRID), 5)), materials, trust
+    )
     plain, grain = split(vertices, texels, photos, materials, trust)
-    gains = evening_gains(vertices, texels, plain, materials, trust)
+    gains = evening_gains(vertices, texels, plain, materials, trust, fit.person.face is not None)
     colours, materials = guess(vertices, texels, plain * texels.values(gains), materials, trust)
     folds, weave = carried(vertices, texels, replace(grain, image=grain.image * gains), trust, colours, materials)
     colours = (colours + folds) * strands(vertices, texels, materials)[:, None]
-    colours = with_features(colours, trust, vertices, texels)
+    colours = with_features(colours, vertices, texels)
 
     colour = _blended(photos, gains, texels.image(colours), texels.image(trust)[..., None])
     _add_weave(colour, texels.image((weave * (1 - trust[:, None, None])).round().astype(np.int16)))
@@ -67,7 +71,7 @@ def _blended(photos: np.ndarray, gains: np.ndarray, guesses: np.ndarray, trust: 
     def enlarged(image: np.ndarray) -> np.ndarray:
         return resized((image + 0.5).clip(0, 255).astype(np.uint8), len(photos))
 
-    cv2.multiply(photos, enlarged(128 * gains * trust), photos, 1 / 128)
+    cv2.multiply(photos, enlarged(64 * gains * trust), photos, 1 / 64)
     return cv2.add(photos, enlarged(guesses * (1 - trust)), photos)
 
 

@@ -6,11 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from ...cues.maps import PARTS
+from ...surface.smoothing import ramp
 from .colours import likeness, quantised, squared_distances, tones
-from .parts import BOTTOM, HAIR, SHOES, SKIN, TOP
+from .parts import BOTTOM, HAIR, HEAD, SHOES, SKIN, TOP
 from .places import Places
 from .texels import Texels
-from .zones import zones
+from .zones import witnesses, zones
 
 CELL = 0.022  # Metres. Seen texels vote in cells of this size.
 NEAREST = 0.008  # Metres. Cells that are closer count no more for it.
@@ -55,19 +56,28 @@ def guess(
     middles = pool @ places / (pool @ np.ones((len(seen), 1)))
     samples = Places(middles[:, :3], middles[:, 3:], vertices.body)
     # Shine, skin and sky get into thin hair, and all are brighter than it is.
-    dullness = np.where(palette.materials == HAIR, (60 / (palette.colours.mean(1) + 20)) ** 2, 1)
-    ballots = pool @ np.diag(dullness)[entries]
+    # Skin's own colour shows where it is lit.
+    powers = np.select([palette.materials == HAIR, palette.materials == SKIN], [-2, 1])
+    usual = np.where(palette.materials == HAIR, 60, 150)
+    ballots = pool @ np.diag(((palette.colours.mean(1) + 20) / usual) ** powers)[entries]
 
     # One vote, among places level with the vertex, picks the fabric. Another, among all near it, picks the shade.
     votes = np.zeros((2, len(vertices.points), len(palette.colours)), np.float32)
+    mains = [
+        (palette.materials == material, _main_fabric(palette, material, np.array(groups) @ ballots))
+        for material, groups in witnesses(samples).items()
+    ]
     for zone in zones(vertices, samples, materials[seen][firsts]):
         members, voters = zone.members > 0.005, zone.liking > 0
         liked = (ballots * zone.liking[:, None])[voters]
         for vote, metric in zip(votes, np.minimum(zone.metric, np.array([[1], [0.1]]))):
             tally = _tally(vertices.points[members], samples.points[voters], liked, metric)
             tally[:, np.argmax(palette.materials == zone.material)] += LAST_RESORT_VOTE
+            for (own, main), dissent in zip(mains, zone.dissent):  # Votes move only within a material, so hems stay.
+                favoured = tally[:, own] * (dissent + (1 - dissent) * main[own])
+                tally[:, own] = favoured * (tally[:, own].sum(1) / (favoured.sum(1) + 1e-30))[:, None]
             vote[members] += zone.members[members, None] * tally / tally.sum(1, keepdims=True)
-    return _elected(texels, palette, *votes)
+    return _elected(texels, palette, *votes, vertices.parts[:, HEAD])
 
 
 def _palette(colours: np.ndarray, materials: np.ndarray) -> tuple[Palette, np.ndarray]:
@@ -81,6 +91,13 @@ def _palette(colours: np.ndarray, materials: np.ndarray) -> tuple[Palette, np.nd
     return Palette(np.array(shades, np.float32), np.array(kinds)), entries
 
 
+def _main_fabric(palette: Palette, material: int, shown: np.ndarray) -> np.ndarray:
+    """How like (K,) each entry is to the material's fabric that does best in all of several counts (G, K)."""
+    kinship, own = palette.kinship(), palette.materials == material
+    shares = (shown * own) @ kinship / (shown @ own + 1e-4)[:, None]
+    return ramp(kinship[(own * (shares + 0.1).prod(0)).argmax()], 0.5, 0.9)
+
+
 def _tally(points: np.ndarray, voters: np.ndarray, ballots: np.ndarray, metric: np.ndarray) -> np.ndarray:
     """The sum (N, K) at points (N, 3) of the ballots (M, K) cast at (M, 3), each over its distance to the fourth."""
     points, voters = (np.c_[p[:, 0], np.abs(p[:, 0]), p[:, 1:]] * metric for p in (points, voters))
@@ -92,11 +109,15 @@ def _tally(points: np.ndarray, voters: np.ndarray, ballots: np.ndarray, metric: 
 
 
 def _elected(
-    texels: Texels, palette: Palette, fabrics: np.ndarray, shades: np.ndarray
+    texels: Texels, palette: Palette, fabrics: np.ndarray, shades: np.ndarray, blurred: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Texel colours (N, 3) and materials (N,) from the vertices' votes (V, K). Two fabrics meet in a line."""
+    """Texel colours (N, 3) and materials (N,) from the vertices' votes (V, K).
+
+    Two fabrics meet in a line, except as far as a vertex is `blurred` (V,): a hairline is soft.
+    """
     support = fabrics @ palette.kinship()
-    weights = texels.within @ (support / support.max(1, keepdims=True) + np.float32(0.01))
+    support = (support / support.max(1, keepdims=True) + 0.01) ** (1 - 0.9 * blurred[:, None])
+    weights = texels.within @ support.astype(np.float32)
     for _ in range(3):
         np.square(weights, weights)
     weights *= texels.within @ (shades + np.float32(0.1) * fabrics)

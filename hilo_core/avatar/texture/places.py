@@ -41,9 +41,14 @@ class Places:
 
     def clothed(self) -> np.ndarray:
         """Where the lower body is never bare: round the hips, and far from the legs, as on a skirt's underside."""
-        hip, body = self.body.rest_joints[JOINT["left_hip"], 1], self.body.rest_vertices
-        gaps, _ = KDTree(body[body[:, 1] < hip]).query(self.points, distance_upper_bound=0.06)
+        hip = self.body.rest_joints[JOINT["left_hip"], 1]
+        gaps = self._gaps(self.body.rest_vertices[:, 1] < hip)
         return np.maximum(ramp(self.points[:, 1] - hip, -0.17, -0.13), ramp(gaps, 0.035, 0.055))
+
+    def neck(self) -> np.ndarray:
+        """From the base of the neck up, but not on a collar or a hood that stands off it."""
+        near = np.abs(self.body.rest_vertices[:, 1] - self.body.rest_joints[JOINT["neck"], 1] - 0.04) < 0.08
+        return self.above("neck") * ramp(self._gaps(near), 0.028, 0.018)
 
     def scalp(self, length: float = 0.0) -> np.ndarray:
         """Under hair that hangs to `length` metres below the eyes."""
@@ -66,3 +71,7 @@ class Places:
         across, up, forward = self.from_eyes
         within = ramp(np.abs(across), 0.068, 0.052) * ramp(np.abs(up + 0.03), 0.08, 0.06)
         return within * ramp(forward, -0.04, -0.02) * self.parts[:, HEAD]
+
+    def _gaps(self, chosen: np.ndarray) -> np.ndarray:
+        """Metres (N,) to the nearest of some of the body's vertices (V,); infinite beyond 6 cm."""
+        return KDTree(self.body.rest_vertices[chosen]).query(self.points, distance_upper_bound=0.06)[0]

@@ -1,21 +1,20 @@
 """Lays photos on the UV image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import cv2
 import numpy as np
 
 from ...body.fit import Fit
-from ...body.skeleton import JOINT
 from ...body.skinning import skin
 from ...mesh import Surface
-from ...rotations import unit
-from ...surface.smoothing import ramp
 from ..character import SkinnedMesh
-from .parts import HAIR, HEAD, SKIN
+from .complexion import with_even_face
+from .mirroring import Twins, face_twins, shoe_twins
+from .parts import HAIR, HEAD, SHOES, SKIN
 from .places import Places
-from .shine import without_shine
+from .portrait import face_trusts
 from .sight import Sight
 from .texels import Texels, sampled
 
@@ -30,7 +29,7 @@ class Layer:
     pixels: np.ndarray  # (N, 2) in it.
     trust: np.ndarray  # (N,) from 0, for unseen, to 1.
     materials: np.ndarray  # (N,) indices into `cues.maps.PARTS`.
-    borrowed: bool  # Whether the pixels are those of the other side of the face.
+    borrowed: bool  # Whether the pixels are those of the other side of the face, or of a shoe.
 
     def paint(self, canvas: np.ndarray, texels: Texels, shares: np.ndarray) -> None:
         """Blend the photo into a square uint8 image, by a share (N,) at each texel."""
@@ -46,41 +45,39 @@ class Layer:
 
 
 def layers(mesh: SkinnedMesh, vertices: Places, texels: Texels, fit: Fit, size: int) -> list[Layer]:
-    """The fit's photo on the mesh, and then the same mirrored across the face, for a texture of `size` pixels."""
-    transforms, camera = fit.body.transforms, fit.cues.camera
-    posed = Surface(skin(mesh.rest.vertices, mesh.weights, transforms), mesh.rest.faces)
-    distance = float(np.linalg.norm(posed.vertices.mean(0) - camera.position))
-    parts = vertices.parts
-    sight = Sight.of(posed, mesh.rest.vertices, parts, fit, distance)
-    maps = np.dstack([sight.rest, sight.trust])
-    photo, zoom = _prepared(fit, posed.vertices[parts[:, HEAD] > 0.5], size / 2 * distance / fit.person.camera.focal)
-
-    def layer(rest: np.ndarray, points: np.ndarray, normals: np.ndarray, borrowed: bool) -> Layer:
-        facing = np.einsum("ni,ni->n", unit(normals), unit(np.float32(camera.position) - points))
-        pixels = camera.project(points).astype(np.float32)
-        found = texels.values(sampled(maps, texels.image(pixels)))
-        # Comparing rest positions, not depths, lets the photo run on behind a nostril or a small fold.
-        shown = ramp(np.linalg.norm(found[:, :3] - rest, axis=1), 0.045, 0.025)
-        columns, rows = np.clip(pixels, 0, np.subtract(camera.size, 1)).astype(int).T
-        materials, trust = sight.materials[rows, columns], found[:, 3] * shown * ramp(facing, 0.15, 0.45)
-        if fit.person.face is None:  # Then eyes and mouth would land beside the mesh's, and drawn ones look better.
-            trust *= 1 - texels.within @ np.maximum(vertices.features(), 0.9 * vertices.face() * vertices.frontal())
-        if borrowed:
-            trust *= ramp(texels.within @ parts[:, HEAD], 0.5, 0.9) * np.isin(materials, (SKIN, HAIR))
-        in_photo = (fit.person.camera.project(points) * zoom).astype(np.float32)
-        return Layer(photo, in_photo, trust, materials, borrowed)
+    """The fit's photo on the mesh, and then mirrored on the face and the shoes, for a texture of `size` pixels."""
+    posed = Surface(skin(mesh.rest.vertices, mesh.weights, fit.body.transforms), mesh.rest.faces)
+    distance = float(np.linalg.norm(posed.vertices.mean(0) - fit.cues.camera.position))
+    sight, head = Sight.of(posed, mesh.rest.vertices, vertices.parts, fit, distance), vertices.parts[:, HEAD] > 0.5
+    photo, zoom = _prepared(fit, posed.vertices[head], size / 2 * distance / fit.person.camera.focal)
 
     normals, mean = posed.normals, posed.neighbour_mean()
     for _ in range(4):
         normals = mean @ normals
     rest, points = np.split(texels.beyond @ np.c_[mesh.rest.vertices, posed.vertices].astype(np.float32), 2, 1)
     normals = texels.within @ normals.astype(np.float32)
-    turn, shift = np.split(transforms[JOINT["head"]].astype(np.float32), [3], 1)
-    flip = np.array([-1, 1, 1], np.float32)
-    return [
-        layer(rest, points, normals, False),
-        layer(rest * flip, rest * flip @ turn.T + shift.T, normals @ turn * flip @ turn.T, True),
-    ]
+    posture = replace(vertices.body, transforms=fit.body.transforms)  # A back photo has a pose of its own.
+    places = Places(rest, texels.within @ vertices.parts, posture)
+
+    def pixels(points: np.ndarray) -> np.ndarray:
+        return (fit.person.camera.project(points) * zoom).astype(np.float32)
+
+    seen = sight.glimpse(rest, points, normals)
+    own = Layer(photo, pixels(points), seen.trust, seen.materials, False)
+
+    def borrowed(pair: Twins) -> Layer:
+        twin, chosen = sight.glimpse(pair.rest, pair.points, pair.normals), pair.chosen
+        trust = twin.trust * pair.shares * np.isin(twin.materials, (SKIN, HAIR, SHOES))
+        if pair is face:
+            here = sight.glimpse(rest[chosen], points[chosen], normals[chosen])
+            on_head = Places(rest[chosen], places.parts[chosen], posture)
+            own.trust[chosen], trust = face_trusts(on_head, here, replace(twin, trust=trust), bool(fit.person.face))
+        layer = Layer(photo, own.pixels.copy(), np.zeros_like(own.trust), own.materials.copy(), True)
+        layer.pixels[chosen], layer.trust[chosen], layer.materials[chosen] = pixels(pair.points), trust, twin.materials
+        return layer
+
+    face = face_twins(places, normals)
+    return [own, *map(borrowed, [face, *shoe_twins(places, normals)])]
 
 
 def _enlarged(image: np.ndarray, top: int, left: int, zoom: int) -> np.ndarray:
@@ -92,7 +89,7 @@ def _enlarged(image: np.ndarray, top: int, left: int, zoom: int) -> np.ndarray:
 
 def _prepared(fit: Fit, head: np.ndarray, zoom: float) -> tuple[np.ndarray, float]:
     """The photo made fit for bilinear sampling at `zoom` texels to the pixel, and how much it was enlarged."""
-    image = without_shine(fit)
+    image = with_even_face(fit)
     if zoom > 1.5:
         factor = min(round(zoom), 3)
         return cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_LANCZOS4), factor

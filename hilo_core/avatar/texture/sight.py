@@ -7,11 +7,14 @@ import numpy as np
 
 from ...body.fit import Fit
 from ...camera import warp
+from ...cues.maps import Cues
 from ...mesh import Surface
 from ...rays import RayCaster
+from ...rotations import unit
 from ...surface.smoothing import ramp
 from .colours import tones
 from .parts import ARM, HAND, HEAD, OTHER, PART_COUNT, SKIN, sided
+from .texels import sampled_at
 from .trust import BACKGROUND, pixel_trust
 
 FACE_SLACK = 0.4  # A head that is held in place by the face's landmarks is off by this share of the usual.
@@ -19,9 +22,20 @@ _FOREARMS = np.array([[13, 15, 19], [14, 16, 20]])  # Elbow, wrist and index fin
 
 
 @dataclass(frozen=True)
-class Sight:
-    """Maps that are aligned with `Cues.camera`."""
+class Glimpse:
+    """What a photo shows of N points."""
 
+    trust: np.ndarray  # (N,) from 0, for unseen, to 1.
+    materials: np.ndarray  # (N,)
+    colours: np.ndarray  # (N, 3) sRGB, to about 4 mm.
+    facing: np.ndarray  # (N,) the cosine between the normal and the line of sight.
+
+
+@dataclass(frozen=True)
+class Sight:
+    """Maps that are aligned with the cues."""
+
+    cues: Cues
     rest: np.ndarray  # (H, W, 3) the rest position of the nearest surface.
     trust: np.ndarray  # (H, W) from 0 to 1: that the pixel's colour is that surface's.
     materials: np.ndarray  # (H, W) indices into `cues.maps.PARTS`, never "other".
@@ -39,10 +53,22 @@ class Sight:
         trust = pixel_trust(cues.image, mask, regions, hits.scatter(points), pixel, slack)
         trust *= np.where(hands | arms, 1, _clear_of_arms(fit, head, pixel))
         materials = cues.parts[..., SKIN:].argmax(2) + SKIN
+        # A limb that is fitted beside its pixels would leave a patch of skin on the clothes behind it.
+        trust *= np.where(materials == SKIN, _in_place(cues, hits.scatter(points)), 1)
         skin = (materials == SKIN) & _like_the_face(cues.image, head & (materials == SKIN))
         # A hand in a pocket or behind a phone is skin too, and fingers a few pixels wide would only make blotches.
         trust[hands] *= skin[hands] * np.interp(person.camera.focal / distance, (400, 900), (0.3, 1))
-        return Sight(hits.scatter(points), trust, materials)
+        return Sight(cues, hits.scatter(points), trust, materials)
+
+    def glimpse(self, rest: np.ndarray, points: np.ndarray, normals: np.ndarray) -> Glimpse:
+        """For rest points (N, 3) of the mesh, as posed (N, 3) and with posed normals (N, 3)."""
+        camera = self.cues.camera
+        facing = np.einsum("ni,ni->n", unit(normals), unit(np.float32(camera.position) - points))
+        found, cells = sampled_at(np.dstack([self.rest, self.trust]), camera.project(points)), camera.cells(points)
+        # Comparing rest positions, not depths, lets the photo run on behind a nostril or a small fold.
+        shown = ramp(np.linalg.norm(found[:, :3] - rest, axis=1), 0.045, 0.025)
+        trust = (found[:, 3] * shown * ramp(facing, 0.15, 0.45)).astype(np.float32)
+        return Glimpse(trust, self.materials[cells], self.cues.image[cells], facing)
 
 
 def _like_the_face(image: np.ndarray, face: np.ndarray) -> np.ndarray:
@@ -51,6 +77,13 @@ def _like_the_face(image: np.ndarray, face: np.ndarray) -> np.ndarray:
         return ~face
     shades = tones(image)
     return np.linalg.norm((shades - np.median(shades[face], 0)) * (0.55, 1, 1), axis=2) < 1.8
+
+
+def _in_place(cues: Cues, rest: np.ndarray) -> np.ndarray:
+    """0 (H, W) where the image network sees quite another place of the body than the mesh's rest points (H, W, 3)."""
+    seen = cv2.resize(cues.coordinates.astype(np.float32), cues.camera.size)
+    across, up = np.abs(seen[..., 0]) - np.abs(rest[..., 0]), seen[..., 1] - rest[..., 1]
+    return ramp(np.hypot(across, up), 0.17, 0.12)
 
 
 def _clear_of_arms(fit: Fit, head: np.ndarray, pixel: float) -> np.ndarray:

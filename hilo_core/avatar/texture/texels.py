@@ -80,6 +80,12 @@ def sampled(image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
     return cv2.remap(image, centred, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
 
 
+def sampled_at(image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """`sampled` for a list of pixels (N, 2), as (N, C)."""
+    rows = np.pad(pixels.astype(np.float32), ((0, 512 - len(pixels) % 512), (0, 0))).reshape(-1, 512, 2)
+    return sampled(image, rows).reshape(-1, image.shape[2])[: len(pixels)]
+
+
 def _owners(places: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """The face (S, S) in each pixel or -1, and whether it covers the pixel's centre (S, S)."""
     owners = np.full((size, size), -1)

@@ -19,6 +19,7 @@ class Zone:
     liking: np.ndarray  # (M,) how much each sample counts. A sixteenth is as good as twice as far away.
     metric: tuple[float, float, float, float]  # What a metre of x, |x|, y and z counts as.
     material: int  # What it is made of if nothing suitable was seen.
+    dissent: tuple[float, float] = (1, 1)  # How much a vote counts for a top, or a bottom, unlike the main one.
 
 
 def zones(vertices: Places, samples: Places, materials: np.ndarray) -> list[Zone]:
@@ -34,13 +35,14 @@ def zones(vertices: Places, samples: Places, materials: np.ndarray) -> list[Zone
     legwear = np.select([foot, low | leg | bottom], [0.1, 1], 1e-6)
     piece = 0.97 * samples.middle() * chest * trunk
     inner = 0.99 * _inward(samples.points, trunk | leg) * chest * trunk
+    outer = cloth * (1 - np.maximum(piece, inner) * (1 - samples.behind()))
 
     scalp = vertices.scalp(_hair_length(up[locks]))
     face = vertices.face() * (1 - scalp)
     features = face * vertices.features()
     _, _, arms, hands, _, feet = vertices.parts.T
     column = np.maximum(1 - scalp - face - arms - hands - feet, 0)
-    lower, neck = column * (1 - vertices.above("pelvis")), column * vertices.above("neck")
+    lower, neck = column * (1 - vertices.above("pelvis")), column * vertices.neck()
     upper, back = column - lower - neck, vertices.behind()
     clothed = lower * vertices.clothed()
     upright = (RING, 0, 1, RING)
@@ -56,12 +58,26 @@ def zones(vertices: Places, samples: Places, materials: np.ndarray) -> list[Zone
         Zone(hands, 1.0 * skin * (hand | arm | in_face), (0, 0.008, 0.008, 0.008), SKIN),
         Zone(arms, np.select([hair | in_face, arm, hand | trunk], [0, 1, 0.03]), (0.03, 1, 0.25, RING), TOP),
         Zone(neck, np.select([arm | hand | hair, in_face], [0, 0.2 * skin], 1), upright, SKIN),
-        Zone(upper * (1 - back), cloth * (1 - piece * samples.behind()), (0.3, 0, 1, RING), TOP),
-        Zone(upper * back, cloth * (1 - np.maximum(piece, inner) * (1 - samples.behind())), upright, TOP),
-        Zone(clothed, legwear * np.where(skin, 1e-6, 1), upright, BOTTOM),  # Nobody is undressed by a guess.
-        Zone(lower - clothed, legwear, upright, BOTTOM),
+        Zone(upper * (1 - back), cloth * (1 - piece * samples.behind()), (0.3, 0, 1, RING), TOP, (0.2, 0.2)),
+        Zone(upper * back, outer, upright, TOP, (2e-5, 0.05)),
+        # Nobody is undressed by a guess.
+        Zone(clothed, legwear * np.where(skin, 1e-6, 1), upright, BOTTOM, (2e-5, 0.15)),
+        Zone(lower - clothed, legwear, upright, BOTTOM, (0.02, 0.15)),
         Zone(feet, np.select([shoes, foot, leg], [1, 0.3, 1e-5]), (0.1, 0, 1, 0.3), SHOES),
     ]
+
+
+def witnesses(samples: Places) -> dict[int, list[np.ndarray]]:
+    """For the top and the bottom, weights (M,) of groups of samples that all show its main fabric.
+
+    A jacket shows on the flanks, the shoulders and the sleeves. Its lining, a strap or a dress under it do not.
+    """
+    trunk, _, arm, _, leg, _ = samples.parts.T > 0.4
+    across, chest = np.abs(samples.points[:, 0]), 1 - samples.above("neck")
+    hidden = np.maximum(samples.middle(), _inward(samples.points, trunk | leg)) * (1 - samples.behind())
+    flanks = (trunk | leg) * chest * (1 - 0.98 * hidden)
+    shoulders = samples.above("left_shoulder") * chest * ramp(across, 0.07, 0.1) * (across < 0.2)
+    return {TOP: [flanks, flanks, shoulders, arm & (across < 0.4)], BOTTOM: [trunk | leg]}
 
 
 def _inward(points: np.ndarray, column: np.ndarray) -> np.ndarray:
