@@ -44,7 +44,7 @@ def unposed_cover(clothed: RayCaster, body: PosedBody, weights: np.ndarray, fork
     rough = _unposed(surface.vertices, anchors, bound, body)
     rough += fork.spread(rough[:, 1], LEG_SIDE[parts])
 
-    bare_leg = (rough[:, 1] < fork.height - 0.04) & (distances < 0.035)
+    bare_leg = distances < np.interp(rough[:, 1] - fork.height, (-0.04, -0.03, 0.03, 0.04), (0.035, 0.02, 0.02, 0))
     in_skirt = fork.skirt & ~IS_ARM[parts] & ~bare_leg & (anchors[:, 1] < 0)
     whole = in_skirt & (rough[:, 1] > body.rest_joints[JOINT["left_ankle"], 1] + _SLIT)
     sound = ~grown(surface, _welded(surface, rough, parts, whole) | _by_a_hand(surface.vertices, anchors, body))

@@ -10,7 +10,7 @@ from ...body.skinning import skin
 from ...mesh import Surface
 from ..character import SkinnedMesh, Textures
 from .features import with_features
-from .garments import with_trousers
+from .garments import strays, with_trousers
 from .grain import carried, strands
 from .guess import guess
 from .light import evening_gains
@@ -34,9 +34,9 @@ def bake(mesh: SkinnedMesh, uvs: np.ndarray, fit: Fit, dense: Surface, size: int
     stack = [layer for view in (fit, fit.back) if view for layer in layers(mesh, vertices, texels, view, size)]
     stack.sort(key=lambda layer: layer.borrowed)
     photos, materials, trust = _flattened(stack, texels, size)
-    materials = with_trousers(
-        vertices, texels, texels.values(cv2.medianBlur(resized(photos, GRID), 5)), materials, trust
-    )
+    softened = texels.values(cv2.medianBlur(resized(photos, GRID), 5))
+    materials = with_trousers(vertices, texels, softened, materials, trust)
+    trust = trust * ~strays(vertices, texels, materials, trust)
     plain, grain = split(vertices, texels, photos, materials, trust)
     gains = evening_gains(vertices, texels, plain, materials, trust, fit.person.face is not None)
     colours, materials = guess(vertices, texels, plain * texels.values(gains), materials, trust)
@@ -46,7 +46,7 @@ def bake(mesh: SkinnedMesh, uvs: np.ndarray, fit: Fit, dense: Surface, size: int
 
     colour = _blended(photos, gains, texels.image(colours), texels.image(trust)[..., None])
     _add_weave(colour, texels.image((weave * (1 - trust[:, None, None])).round().astype(np.int16)))
-    seen = np.max([layer.trust for layer in stack if not layer.borrowed], 0)
+    seen = np.max([layer.trust for layer in stack if not layer.borrowed], 0) * (trust > 0)
     return Textures(colour, resized(normal, size), resized(texels.image((255.5 - 255 * seen).astype(np.uint8)), size))
 
 

@@ -1,13 +1,15 @@
-"""Tells the top from what is worn below it. The image network often takes trousers for the end of a one-piece suit."""
+"""Corrects what the image network says of each pixel by how clothes are worn."""
 
 import numpy as np
 
 from ...body.skeleton import JOINT
 from .colours import likeness, quantised, tones
-from .parts import BOTTOM, TOP
+from .parts import ARM, BOTTOM, SKIN, TOP
 from .places import Places
 from .texels import Texels
 
+_RING = 0.03  # Metres along an arm.
+_CUFF = 0.08  # Metres before the wrist, where watches and bands are worn.
 _THIGH = 0.2  # Metres below the hips.
 _LEAST = 0.005  # Square metres of cloth that tell a garment's colour.
 _UNLIKE = 0.25  # How much better the legs' colours must fit the legs than the chest, from 0 to 1.
@@ -16,7 +18,10 @@ _UNLIKE = 0.25  # How much better the legs' colours must fit the legs than the c
 def with_trousers(
     vertices: Places, texels: Texels, colours: np.ndarray, materials: np.ndarray, trust: np.ndarray
 ) -> np.ndarray:
-    """The materials (N,), with a top that runs down the legs cut in two where its colours (N, 3) change."""
+    """The materials (N,), with a top that runs down the legs cut in two where its colours (N, 3) change.
+
+    The network often takes trousers for the end of a one-piece suit.
+    """
     joints, heights = vertices.body.rest_joints, texels.within @ vertices.points[:, 1]
     seen = np.flatnonzero(((materials == TOP) | (materials == BOTTOM)) & (trust > 0))
     low, high = heights[seen] < joints[JOINT["left_hip"], 1] - _THIGH, heights[seen] > joints[JOINT["spine2"], 1]
@@ -32,3 +37,21 @@ def with_trousers(
     if mistaken > 0.15 and (below @ leaning > _UNLIKE or mistaken < 0.8):
         materials[seen[low | ~high & (leaning[entries] > 0)]] = BOTTOM
     return materials
+
+
+def strays(vertices: Places, texels: Texels, materials: np.ndarray, trust: np.ndarray) -> np.ndarray:
+    """Which texels (N,) show skin within a sleeve, or cloth beyond its end, unless the other arm does so too.
+
+    They belong to a hand, a bag or the trunk, which the arm was fitted over.
+    """
+    across, arm = (texels.within @ np.c_[vertices.points[:, 0], vertices.parts[:, ARM]]).T
+    reach = vertices.body.rest_joints[JOINT["left_wrist"], 0] - _CUFF
+    own = np.flatnonzero((arm > 0.5) & (np.abs(across) < reach) & np.isin(materials, (SKIN, TOP, BOTTOM)))
+    sides, rings, bare = (across[own] < 0) * 1, (np.abs(across[own]) / _RING).astype(int), materials[own] == SKIN
+    shown = np.zeros((2, int(reach / _RING) + 1))  # The area of skin less that of cloth, in each ring of each arm.
+    np.add.at(shown, (sides, rings), (trust * texels.areas)[own] * (2 * bare - 1))
+    ends = np.pad(shown + 0.5 * shown[::-1], ((0, 0), (1, 0))).cumsum(1).argmin(1)
+    astray = np.zeros(len(materials), bool)
+    matched = shown[1 - sides, rings] * (2 * bare - 1) > _LEAST / 10
+    astray[own] = np.where(bare, rings < ends[sides] - 1, rings > ends[sides]) & ~matched
+    return astray

@@ -5,13 +5,15 @@ import numpy as np
 from scipy.ndimage import gaussian_filter, map_coordinates
 from scipy.spatial import KDTree
 
+from ...body.skeleton import JOINT
 from ...surface.smoothing import ramp
 from .colours import tones
-from .parts import ARM, HAIR, SKIN
+from .parts import ARM, BOTTOM, HAIR, SKIN, TOP
 from .places import Places
 from .plain import SEEN, Grain, size
 from .texels import Texels
 
+_CELL = 0.003  # Metres.
 TILE = 24  # Texels.
 CHOICES = 16  # Each tile takes one of this many best sources, or the same few would repeat.
 LEVEL = 0.04  # Metres along the trunk or a limb within which a tile is lined up with its source, for stripes.
@@ -38,13 +40,16 @@ def carried(
     random = np.random.default_rng(0)
     # Two tilings, each of which covers the other's joins.
     tilings = [_tiled(rows + shift, columns + shift, 2 * materials + arm) for shift in (0, TILE // 2)]
-    scale = (texels.within @ vertices.face() < 0.5) / sum(inward**3 for *_, inward in tilings)
+    opposite, whole = _opposite(vertices, texels, grain, seen, materials)
+    scale = (1 - whole) * (texels.within @ vertices.face() < 0.5) / sum(inward**3 for *_, inward in tilings)
+    copies = [(opposite, whole)]
     for tiles, anchors, inward in tilings:
         choices = tree.query(np.c_[traits[anchors], np.zeros((len(anchors), 2))], CHOICES)[1]
         picks = donors[choices[np.arange(len(anchors)), random.integers(CHOICES, size=len(anchors))]]
-        sources = _sources(texels, along, tiles, anchors, picks)
+        copies.append((_sources(texels, along, tiles, anchors, picks), scale * inward**3))
+    for sources, shares in copies:
         copied = grain.image.reshape(-1, 3).take(sources, 0)
-        shares = scale * inward**3 * ramp(grain.strength.take(sources) / usual, 4, 2)
+        shares = shares * ramp(grain.strength.take(sources) / usual, 4, 2)
         total += (shares / np.hypot(1, size(copied) / ((3 + usual / 5) * usual)))[:, None] * copied
         weave += shares[:, None, None] * grain.weave.reshape(-1, *weave.shape[1:]).take(sources, 0)
     return total, weave
@@ -58,6 +63,29 @@ def strands(vertices: Places, texels: Texels, materials: np.ndarray) -> np.ndarr
     places = 120 * (up + forward / 2), 80 * np.arctan2(across, -forward - 0.07) / np.pi
     factors[hair] = np.exp(0.13 * map_coordinates(noise / noise.std(), places, order=1, mode="grid-wrap"))
     return factors
+
+
+def _opposite(
+    vertices: Places, texels: Texels, grain: Grain, seen: np.ndarray, materials: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The flat pixel index (N,) straight through the body from each texel, and how far (N,) to copy from there.
+
+    Tiles would scramble a plaid or a skirt's pleats. But on a plain top, what is opposite is a pocket or a print.
+    """
+    points, pixels = texels.within @ vertices.points, np.flatnonzero(texels.mask)
+    cells = np.ravel_multi_index(((points[:, :2] - points[:, :2].min(0)) / _CELL).astype(int).T, (1024, 1024), "clip")
+    strength, patterned = texels.values(grain.strength) / grain.usual[materials], texels.values(grain.patterns)
+    on_legs = np.isin(materials, (TOP, BOTTOM)) & (
+        points[:, 1] < vertices.body.rest_joints[JOINT["left_hip"], 1] - 0.15
+    )
+    donors = np.flatnonzero(seen & (patterned & (strength > 0.5) | on_legs))
+    table = np.full(1024**2, -1, np.int32)
+    for step in (1025, 1024, 1, 0):  # Texels are no finer than the cells, so some would stay empty.
+        table[np.minimum(cells[donors] + step, len(table) - 1)] = donors
+    found = table[cells]
+    fitting = (found >= 0) & (materials[found] == materials) & (np.abs(points[found, 2] - points[:, 2]) > 0.04)
+    share = texels.values(cv2.blur(texels.image(fitting.astype(np.float32)), (5, 5)))
+    return pixels[found], ramp(share, 0.5, 0.9) * fitting
 
 
 def _tiled(rows: np.ndarray, columns: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -25,6 +25,7 @@ class Grain:
     image: np.ndarray  # (S, S, 3) in levels of 255.
     weave: np.ndarray  # (S, S, Z, Z): the changes of lightness within each texel, which only a sharp photo has.
     strength: np.ndarray  # (S, S) its mean size nearby.
+    patterns: np.ndarray  # (S, S) bool: where it is a pattern, and not mere folds.
     usual: np.ndarray  # (6,) the strength that is usual for each material; next to zero for skin and hair.
 
 
@@ -57,7 +58,7 @@ def split(
     strength, usual = _nearby(size(grain)), np.full(len(PARTS), 1e-3, np.float32)
     for material, where in telling.items():
         usual[material] = np.median(strength[where]) if where.any() else 1
-    return texels.values(plain).astype(np.float32), Grain(grain, weave, strength, usual)
+    return texels.values(plain).astype(np.float32), Grain(grain, weave, strength, patterns, usual)
 
 
 def size(grain: np.ndarray) -> np.ndarray:
