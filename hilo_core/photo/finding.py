@@ -1,6 +1,7 @@
 """From a picture file to one `Person`."""
 
 import threading
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import numpy as np
 from ..camera import Camera
 from ..errors import HiloError
 from .close_ups import CloseUps
-from .framing import crop, framing_warnings, person_box
+from .framing import crop, framing_warnings, person_box, with_whole_legs
 from .people import PeopleSearch
 from .person import Person
 from .pose import Pose, PoseModel
@@ -60,6 +61,7 @@ class Finder:
         pose = self._pose.run_steadily(
             image, Region((region.centre - seen_by.centre) * scale + camera.centre, region.up * scale)
         )
+        pose = replace(pose, body=with_whole_legs(pose.body, camera.size))
         rough_mask = pose.mask(camera.size)
         warnings = framing_warnings(pose, camera.size)
         if count > 1:

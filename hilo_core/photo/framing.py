@@ -1,6 +1,6 @@
 """Cuts a person's rectangle out of a photo, and judges whether it shows enough."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import cv2
 import numpy as np
@@ -16,6 +16,8 @@ _LONGEST = 3072  # Pixels.
 _LOW_DETAIL = 500  # Pixels along the person.
 _TOO_SMALL = 48
 _UNCLEAR = 0.65  # Whole people in plain view have a clarity of 0.7 to 0.9.
+_LEG_DROPS = (0.72, 1.4, 1.46, 1.5)  # From the hips to the knees, ankles, heels and toes, in lengths of the trunk.
+_SQUEEZED = 1.05
 _HEAD, _SHOULDERS, _ELBOWS, _WRISTS, _HIPS, _FEET = [0, 2, 5], [11, 12], [13, 14], [15, 16], [23, 24], [27, 28, 31, 32]
 
 
@@ -54,6 +56,22 @@ def framing_warnings(pose: Pose, size: tuple[int, int]) -> list[str]:
     if length < _LOW_DETAIL:
         warnings.append(f"The person is only {length} pixels tall, so detail will be low.")
     return warnings
+
+
+def with_whole_legs(body: Landmarks, size: tuple[int, int]) -> Landmarks:
+    """The landmarks, with standing legs in place of unseen ones that the pose model has squeezed into the picture."""
+    hips, (knees, ankles) = body.pixels[_HIPS], body.pixels[25:29].reshape(2, 2, 2)
+    trunk = hips.mean(0) - body.pixels[_SHOULDERS].mean(0)
+    length = np.linalg.norm(trunk)
+    legs = np.linalg.norm([knees - hips, ankles - knees], axis=2).sum(0).mean()
+    ends_there = size[1] - hips[:, 1].mean() < _LEG_DROPS[-1] * length and trunk[1] > 0.7 * length
+    if not ends_there or legs > _SQUEEZED * length or body.visibility[27:29].max() > 0.5:
+        return body
+    drops, (pixels, points, visibility) = np.repeat(_LEG_DROPS, 2)[:, None], astuple(body)
+    pixels[25:] = np.tile(hips, (4, 1)) + drops * (0, length)
+    points[25:] = np.tile(points[_HIPS], (4, 1)) + drops * (0, -0.55, 0)
+    visibility[25:] = 0
+    return Landmarks(pixels, points, visibility)
 
 
 def _extent(pose: Pose, size: tuple[int, int]) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...body.fit import Fit
 from ...body.skinning import skin
+from ...cues.crop import HINT_STEP
 from ...mesh import Surface
 from ..character import SkinnedMesh, Textures
 from .features import with_features
@@ -35,7 +36,8 @@ def bake(mesh: SkinnedMesh, uvs: np.ndarray, fit: Fit, dense: Surface, size: int
     stack.sort(key=lambda layer: layer.borrowed)
     photos, materials, trust = _flattened(stack, texels, size)
     softened = texels.values(cv2.medianBlur(resized(photos, GRID), 5))
-    materials = with_trousers(vertices, texels, softened, materials, trust)
+    skirted = (fit.cues.drape[..., 0] > 0.5).sum() * (HINT_STEP * fit.pixel) ** 2 > 0.015
+    materials = with_trousers(vertices, texels, softened, materials, trust, skirted)
     trust = trust * ~strays(vertices, texels, materials, trust)
     plain, grain = split(vertices, texels, photos, materials, trust)
     gains = evening_gains(vertices, texels, plain, materials, trust, fit.person.face is not None)

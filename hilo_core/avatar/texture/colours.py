@@ -17,6 +17,14 @@ def tones(colours: np.ndarray) -> np.ndarray:
     return np.log(colours.astype(np.float32) + 20) @ _TONE_AXES
 
 
+def could_be_skin(colours: np.ndarray) -> np.ndarray:
+    """Which of a photo's colours (N, 3) could be skin in some light: not sky, a black hat, or a red or pink dye."""
+    lightness, red, yellow = tones(colours).T
+    if np.abs(red).max() < 0.1:  # A grey photo.
+        return np.ones(len(colours), bool)
+    return (red > np.interp(lightness, (10.5, 12.5), (0.3, -0.1))) & (yellow > -1) & (red - yellow < 2.4)
+
+
 def squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Between each of the points (N, D) and each of the points (M, D), as (N, M) float32."""
     left = np.c_[first, np.einsum("ni,ni->n", first, first), np.ones(len(first), np.float32)]

@@ -11,30 +11,38 @@ from .texels import Texels
 _RING = 0.03  # Metres along an arm.
 _CUFF = 0.08  # Metres before the wrist, where watches and bands are worn.
 _THIGH = 0.2  # Metres below the hips.
+_STRIP = 0.05  # Metres.
 _LEAST = 0.005  # Square metres of cloth that tell a garment's colour.
 _UNLIKE = 0.25  # How much better the legs' colours must fit the legs than the chest, from 0 to 1.
 
 
 def with_trousers(
-    vertices: Places, texels: Texels, colours: np.ndarray, materials: np.ndarray, trust: np.ndarray
+    vertices: Places, texels: Texels, colours: np.ndarray, materials: np.ndarray, trust: np.ndarray, skirted: bool
 ) -> np.ndarray:
     """The materials (N,), with a top that runs down the legs cut in two where its colours (N, 3) change.
 
-    The network often takes trousers for the end of a one-piece suit.
+    The network often takes trousers for the end of a one-piece suit. If the person is `skirted`, a top that
+    shares the legs with a bottom is a coat.
     """
     joints, heights = vertices.body.rest_joints, texels.within @ vertices.points[:, 1]
     seen = np.flatnonzero(((materials == TOP) | (materials == BOTTOM)) & (trust > 0))
-    low, high = heights[seen] < joints[JOINT["left_hip"], 1] - _THIGH, heights[seen] > joints[JOINT["spine2"], 1]
-    weights = (trust * texels.areas)[seen]
-    if min(weights @ low, weights @ high) < _LEAST:
+    if not len(seen):
+        return materials
+    heights, weights, as_top = heights[seen], (trust * texels.areas)[seen], materials[seen] == TOP
+    # Where the frame cuts the legs off, the lowest strip must speak for them.
+    lowest = np.quantile(heights, 0.01) + _STRIP
+    low = heights < np.clip(lowest, joints[JOINT["left_hip"], 1] - _THIGH, joints[JOINT["spine1"], 1])
+    high = heights > joints[JOINT["spine2"], 1]
+    if min(weights @ (low & as_top), weights @ high) < _LEAST:
         return materials
     palette, entries = quantised(colours[seen], 16)
     shades = tones(palette) * (0.5, 1, 1)
-    below, above = (np.bincount(entries, weights * where, len(palette)) / (weights @ where) for where in (low, high))
-    leaning = likeness(shades, shades) @ (below - above)
+    below, above, doubted = (
+        np.bincount(entries, weights * where, len(palette)) / (weights @ where) for where in (low, high, low & as_top)
+    )
+    leaning, mistaken = likeness(shades, shades) @ (below - above), weights @ (low & as_top) / (weights @ low)
     materials = materials.copy()
-    mistaken = weights @ (low & (materials[seen] == TOP)) / (weights @ low)
-    if mistaken > 0.15 and (below @ leaning > _UNLIKE or mistaken < 0.8):
+    if mistaken > 0.15 and (doubted @ leaning > _UNLIKE or mistaken < 0.8 and not skirted):
         materials[seen[low | ~high & (leaning[entries] > 0)]] = BOTTOM
     return materials
 

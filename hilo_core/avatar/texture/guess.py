@@ -7,7 +7,7 @@ from scipy import sparse
 
 from ...cues.maps import PARTS
 from ...surface.smoothing import ramp
-from .colours import likeness, quantised, squared_distances, tones
+from .colours import could_be_skin, likeness, quantised, squared_distances, tones
 from .parts import BOTTOM, HAIR, HEAD, SHOES, SKIN, TOP
 from .places import Places
 from .texels import Texels
@@ -44,8 +44,7 @@ def guess(
     vertices: Places, texels: Texels, plain: np.ndarray, materials: np.ndarray, trust: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Colours (N, 3) and materials (N,) for all texels, from those (N, 3), (N,) that have some trust (N,)."""
-    # A few pixels of sky or hat taken for skin could be all that votes for an unseen face. Skin is reddish, or grey.
-    false_skin = (materials == SKIN) & (plain[:, 0] + 3 < plain[:, 1:].max(1))
+    false_skin = (materials == SKIN) & ~could_be_skin(plain)  # It could be all that votes for a face or a hand.
     seen = np.flatnonzero((trust * texels.areas > 0) & ~false_skin)
     palette, entries = _palette(plain[seen], materials[seen])
     places = texels.within[seen] @ np.c_[vertices.points, vertices.parts]

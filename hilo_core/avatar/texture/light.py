@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from .colours import LIGHTNESS, TONES_TO_LOGS, likeness, quantised, tones
+from .colours import LIGHTNESS, TONES_TO_LOGS, could_be_skin, likeness, quantised, tones
 from .parts import BOTTOM, FOOT, HEAD, LEG, SHOES, SKIN, TOP
 from .places import Places
 from .texels import Texels
@@ -26,7 +26,7 @@ def evening_gains(
     weights, shifts, found = trust * texels.areas, np.zeros_like(plain), tones(plain)
     head, legs = (texels.within @ np.c_[vertices.parts[:, HEAD], vertices.parts[:, [LEG, FOOT]].sum(1)] > 0.5).T
     face = (materials == SKIN) & head & portrait
-    skin = (materials == SKIN) & ~face
+    skin = (materials == SKIN) & ~face & could_be_skin(plain)
     groups = (skin & ~legs, _SKIN), (skin & legs, _SKIN), (materials == BOTTOM, _TROUSERS)  # Tights pass for skin.
     for group, metric in (*groups, (materials == TOP, _CLOTH), (materials == SHOES, _CLOTH)):
         if not len(own := np.flatnonzero(group & (trust > 0))):

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...body.skeleton import JOINT
 from ...surface.smoothing import ramp
 from .parts import BOTTOM, HAIR, SHOES, SKIN, TOP
 from .places import Places
 
+_FEWEST = 20  # Samples.
 RING = 0.15  # A step around the trunk or a limb counts this much of one along it, so hems run all the way round.
 
 
@@ -33,8 +35,11 @@ def zones(vertices: Places, samples: Places, materials: np.ndarray) -> list[Zone
     chest = 1 - samples.above("neck")
     cloth = np.select([in_face | hand | hair, arm, skin], [1e-3, 3e-3, 1 - 0.95 * samples.above("spine2") * chest], 1)
     legwear = np.select([foot, low | leg | bottom], [0.1, 1], 1e-6)
+    if (leg & (samples.points[:, 1] < samples.body.rest_joints[JOINT["left_hip"], 1] - 0.15)).sum() < _FEWEST:
+        legwear *= np.where(materials == TOP, 1e-7, 1)  # Legs that the frame cuts off do not wear the shirt.
     piece = 0.97 * samples.middle() * chest * trunk
     inner = 0.99 * _inward(samples.points, trunk | leg) * chest * trunk
+    coat = np.where(materials == TOP, 1 + 7 * (inner < 0.5), 1)  # What hangs on the flanks hangs behind too.
     outer = cloth * (1 - np.maximum(piece, inner) * (1 - samples.behind()))
 
     scalp = vertices.scalp(_hair_length(up[locks]))
@@ -61,8 +66,8 @@ def zones(vertices: Places, samples: Places, materials: np.ndarray) -> list[Zone
         Zone(upper * (1 - back), cloth * (1 - piece * samples.behind()), (0.3, 0, 1, RING), TOP, (0.2, 0.2)),
         Zone(upper * back, outer, upright, TOP, (2e-5, 0.05)),
         # Nobody is undressed by a guess.
-        Zone(clothed, legwear * np.where(skin, 1e-6, 1), upright, BOTTOM, (2e-5, 0.15)),
-        Zone(lower - clothed, legwear, upright, BOTTOM, (0.02, 0.15)),
+        Zone(clothed, coat * legwear * np.where(skin, 1e-6, 1), upright, BOTTOM, (2e-5, 0.15)),
+        Zone(lower - clothed, coat * legwear, upright, BOTTOM, (0.02, 0.15)),
         Zone(feet, np.select([shoes, foot, leg], [1, 0.3, 1e-5]), (0.1, 0, 1, 0.3), SHOES),
     ]
 
