@@ -1,6 +1,6 @@
 """What the image network learns."""
 
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +27,7 @@ def cue_task(seed: int = 0) -> Task:
 
 
 def _load(path: Path, random: np.random.Generator) -> Record:
-    record = read_record(path, *_INPUTS, *_TRUTH, "drape", "drape_mask")
+    record = read_record(path, *_INPUTS, *_TRUTH, optional=("drape", "drape_mask"))
     draped = record.get("drape_mask", np.zeros_like(record["body_mask"]))  # HiLo 0.1 stored no drape.
     labels, mask = record["labels"], record["labels"] >= 8
     normals = np.zeros((*mask.shape, 3), np.int8)
@@ -63,10 +63,16 @@ def _load(path: Path, random: np.random.Generator) -> Record:
 
 def _change(folder: Path, record: Record, random: np.random.Generator) -> Record:
     """Another picture's change of tokens, at a random strength; or none, if none was stored."""
-    if not (paths := sorted(folder.glob("*.npz"))):
+    if not (folder.is_dir() and (paths := _listed(folder, folder.stat().st_mtime_ns))):
         return {"change": record["tokens"], "change_scale": 0 * record["token_scale"]}
     change = read_record(paths[random.integers(len(paths))], "change", "change_scale")
     return change | {"change_scale": change["change_scale"] * np.float32(random.normal(0, 2))}
+
+
+@lru_cache(1)
+def _listed(folder: Path, changed: int) -> list[Path]:
+    """The folder's records. It may grow during a run, so they are listed again whenever it has `changed`."""
+    return sorted(folder.glob("*.npz"))
 
 
 def _network_inputs(batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:

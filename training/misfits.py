@@ -8,6 +8,7 @@ import numpy as np
 from hilo_core.body.fitting import fit_body
 from hilo_core.body.model import BodyParams, open_body
 from hilo_core.body.skeleton import JOINT, SIDES
+from hilo_core.cues.crop import from_landmark_vector
 from hilo_core.cues.maps import Cues
 from hilo_core.errors import HiloError
 from hilo_core.photo.person import Landmarks, Person
@@ -32,8 +33,7 @@ def misfit(record: Record, cues: Cues, true: np.ndarray, random: np.random.Gener
 
     Most of each bone's error in depth is taken out. The field cannot see it, and would learn only to blur its limbs.
     """
-    columns = record["landmarks"].reshape(33, -1).astype(float)
-    landmarks = Landmarks(record["landmark_pixels"], columns[:, 2:5] / 3, columns[:, 5])
+    landmarks = Landmarks(record["landmark_pixels"], *from_landmark_vector(record["landmarks"]))
     try:
         fit = fit_body(Person(cues.image, cues.camera, cues.camera, cues.mask, landmarks), cues)
     except HiloError:

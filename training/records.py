@@ -17,12 +17,12 @@ def write_record(path: Path, record: Record) -> None:
     draft.replace(path)
 
 
-def read_record(path: Path, *names: str) -> Record:
-    """Those of the named arrays that the record has, or all of them."""
+def read_record(path: Path, *names: str, optional: tuple[str, ...] = ()) -> Record:
+    """The named arrays and those of the `optional` ones that the record has; all of them if none is named."""
     with np.load(path) as file:
         if file["version"] != VERSION:
             raise HiloError(f"{path} has format version {file['version']}, not {VERSION}: prepare it again.")
-        return {name: file[name] for name in names or file if name in file}
+        return {name: file[name] for name in (*(names or file), *filter(file.__contains__, optional))}
 
 
 def unpacked(values: np.ndarray, mask: np.ndarray) -> np.ndarray:

@@ -172,7 +172,7 @@ def _sighted(
 
 
 def _turned_like(points: np.ndarray, jacobian: np.ndarray, seen: np.ndarray) -> Term:
-    """The turn between the face's points (N, 3) and its landmarks' (N, 3). What is left of it would twist the rest pose."""
+    """The turn between the face's points (N, 3) and its landmarks' (N, 3). Any that is left twists the rest pose."""
     offsets = points - points.mean(0)
     residuals = to_axis_angles(best_rotation(seen - seen.mean(0), offsets))
     inertia = np.eye(3) * (offsets**2).sum() - offsets.T @ offsets

@@ -8,6 +8,7 @@ import numpy as np
 from ..camera import Camera
 
 CROP_SIZE = (288, 448)  # Width and height.
+_POINT_SCALE = 3
 HINT_STEP = 4  # Pixels of the crop to one of the hints.
 _UPRIGHT_WITHIN = np.radians(55)
 # Each limb's landmarks, and a colour for each that says which limb it is and how far along.
@@ -56,4 +57,10 @@ def hint_maps(rough_mask: np.ndarray, pixels: np.ndarray) -> np.ndarray:
 def landmark_vector(pixels: np.ndarray, points: np.ndarray, visibility: np.ndarray) -> np.ndarray:
     """The pose model's pixels (33, 2), view-frame points (33, 3) and visibility (33,) as one input, (198,)."""
     flat = ((pixels - np.array(CROP_SIZE) / 2) / CROP_SIZE[1] * 4).clip(-4, 4)
-    return np.c_[flat, points * 3, visibility].ravel().astype(np.float32)
+    return np.c_[flat, points * _POINT_SCALE, visibility].ravel().astype(np.float32)
+
+
+def from_landmark_vector(vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The points (33, 3) and the visibility (33,) in a `landmark_vector`."""
+    columns = vector.reshape(33, -1).astype(float)
+    return columns[:, 2:5] / _POINT_SCALE, columns[:, 5]

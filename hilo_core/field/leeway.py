@@ -14,18 +14,22 @@ from ..layers import sampled_map
 from .channels import COORDINATES, DISTANCE, LOGITS
 
 _CORE = 0.015  # Metres. Deeper than this in the body is always inside, so that no limb can come loose.
-_FOOT_CORE = 0.003
+_FOOT_CORE = 0.003  # The same in a foot, which is often hidden.
 _FOOT_SLACK, _LIMB_SLACK = 0.008, 0.02  # Metres by which the surface may stand further off than the cues say.
 _WINDOW = 9  # Pixels of the cloth network, about 8 cm, within which the cues' greatest stand-off counts.
 
 
 class Leeway:
+    """Bounds on the logits. The outer one holds on the arms and below the thighs."""
+
     def __init__(self, inputs: np.ndarray, device: torch.device) -> None:
         """`inputs` (h, w, C) are the cloth network's."""
-        standoff = inputs[..., cloth.STANDOFF] + 0.3 * (inputs[..., cloth.SKIRT] > 0)
+        # Skirts are left free. So are fits and weights of format 1, whose drape is zero.
+        standoff = inputs[..., cloth.STANDOFF] + 0.3 * (inputs[..., cloth.SKIRT] >= 0) * (
+            inputs[..., cloth.OUTLINE] < 0
+        )
         widest = cv2.GaussianBlur(cv2.dilate(standoff.astype(np.float32), np.ones((_WINDOW, _WINDOW))), (0, 0), 2)
-        # Fits and weights of format 1 know no stand-off.
-        self._standoff = torch.tensor(widest.clip(0.012) if standoff.any() else widest + 1, device=device)
+        self._standoff = torch.tensor(widest.clip(0.012), device=device)
 
     def outer(self, places: Tensor, body: Tensor) -> Tensor:
         """The greatest logits (N,) at places (N, 5) that have the body's features (N, 8)."""

@@ -65,7 +65,8 @@ class Skirt:
         x, y, z = (points @ self.axes.T).T
         sections = _between(self.sections, (y - self.lower[1]) / _STEP)
         across, ahead = ((torch.stack([x, z - sections[:, 4] * x], 1) - sections[:, :2]) / sections[:, 2:4]).T
-        over_hem = y - torch.lerp(*_between(self.hem, (x - self.lower[0]) / _STEP).T, (0.5 + ahead).clamp(0, 1))
+        back, front = _between(self.hem, (x - self.lower[0]) / _STEP).T
+        over_hem = y - torch.lerp(back, front, (0.5 + ahead).clamp(0, 1))
         radius = (across.abs() ** _SQUARENESS + ahead.abs() ** _SQUARENESS) ** (1 / _SQUARENESS)
         angle = torch.atan2(ahead, across)
         # The photo has the front's folds and the outline. Those behind are made up.

@@ -38,7 +38,7 @@ def with_folds(surface: Surface, maps: ClothMaps) -> Surface:
     wanted, trust = _seen_normals(maps, pixels, depths, facing, spacing, spacing / pixel)
     agreement = np.einsum("ni,ni->n", wanted, normals)
     trust *= ramp(agreement, 0.2, 0.6)
-    gaps, on_outline = _to_outline(maps, pixels, normals, facing, pixel)
+    gaps, on_outline = _to_outline(maps, pixels, normals, facing, pixel, spacing / pixel)
     # How much higher each edge's end has to get than its start, for the edge to lie flat under the wanted normals.
     slopes = wanted / np.maximum(agreement, 0.6)[:, None]
     slopes = normals + trust[:, None] * (slopes - normals)
@@ -69,14 +69,18 @@ def _seen_normals(
 
 
 def _to_outline(
-    maps: ClothMaps, pixels: np.ndarray, normals: np.ndarray, facing: np.ndarray, pixel: float
+    maps: ClothMaps, pixels: np.ndarray, normals: np.ndarray, facing: np.ndarray, pixel: float, cell: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """How many metres (V,) each vertex lies within the outline, and how surely (V,) it belongs on it, from 0 to 1."""
     rim, (gaps, sure) = np.abs(facing) < _RIM, np.zeros((2, len(pixels)))
     outline, outward = outline_distances(maps.mask), normals[rim] @ maps.camera.rotation[:2].T * (1, -1)
     here, beyond = _at(outline, pixels[rim]), _at(outline, pixels[rim] + outward)
     gaps[rim] = -here * pixel
-    sure[rim] = ramp(np.abs(facing[rim]), _RIM, 0) * ramp(beyond - here, 0.4, 0.8)
+    # The edge of a limb that has the trunk behind it is not the outline, however near that is.
+    corner, covered = pixels.min(0) - 3 * cell, np.zeros((np.ptp(pixels, axis=0) / cell).astype(int) + 8, bool)
+    covered[*((pixels - corner) / cell).astype(int).T] = True
+    free = ~covered[*((pixels[rim] - corner) / cell + 2.2 * outward).astype(int).T]
+    sure[rim] = ramp(np.abs(facing[rim]), _RIM, 0) * ramp(beyond - here, 0.4, 0.8) * free
     return gaps, sure * ramp(np.abs(gaps), 2 * _DEEPEST, _DEEPEST)
 
 

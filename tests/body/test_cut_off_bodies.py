@@ -8,6 +8,7 @@ from PIL import Image
 from hilo_core import Settings, pipeline
 from hilo_core.body.fitting import fit_body
 from hilo_core.body.skeleton import JOINT
+from hilo_core.photo.framing import with_whole_legs
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "person.png"
 
@@ -38,3 +39,13 @@ def test_face_landmarks_on_the_background_are_dropped(example_fit):
     beside = replace(person.face, pixels=person.face.pixels + (np.ptp(person.face.pixels[:, 0]), 0))
     assert fit_body(replace(person, face=beside), cues).person.face is None
     assert fit_body(person, cues).person.face is not None
+
+
+@pytest.mark.parametrize("visibility", [0.2, 0.9])
+def test_legs_that_were_squeezed_into_the_frame_are_let_out_unless_they_are_seen(example_fit, visibility):
+    body = example_fit.person.body
+    pixels, hips = body.pixels.copy(), body.pixels[23:25, 1].mean()
+    pixels[25:, 1] = hips + 0.4 * (pixels[25:, 1] - hips)
+    squeezed = replace(body, pixels=pixels, visibility=np.r_[body.visibility[:25], np.full(8, visibility)])
+    mended = with_whole_legs(squeezed, (example_fit.person.camera.size[0], int(pixels[:, 1].max())))
+    assert (mended.pixels[27:29, 1] > pixels[:, 1].max()).tolist() == [visibility < 0.5] * 2

@@ -1,13 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from hilo_core.body.face import face_anchors, with_face
+from hilo_core.body.fitting import fit_body
 from hilo_core.body.model import BodyParams, open_body
 from hilo_core.body.skeleton import JOINT
 from hilo_core.body.skinning import skin
 from hilo_core.camera import Camera
 from hilo_core.mesh import interpolate
 from hilo_core.photo.person import Landmarks, Person
+from hilo_core.rotations import best_rotation, to_axis_angles, to_matrices
 
 CAMERA = Camera((3000, 4000), 4000.0, (1500.0, 2000.0), position=np.array([0.0, 0.0, 2.5]))
 EYE_CORNERS, MOUTH = [33, 133, 362, 263], [61, 0, 291, 17]
@@ -52,3 +56,11 @@ def test_missing_or_distant_landmarks_leave_the_plain_face():
     body = body_with(0.0)
     assert with_face(body, Person(None, CAMERA, CAMERA, None, None)) is body
     assert with_face(body, person_showing(body_with(0.0, shift=(0.2, 0, 0)))) is body
+
+
+def test_the_body_fit_turns_the_head_as_the_landmarks_do_so_that_the_face_is_square_at_rest(example_fit):
+    face = example_fit.person.face
+    person = replace(example_fit.person, face=replace(face, points=face.points @ to_matrices(np.array([0, 0.25, 0])).T))
+    fit = fit_body(person, example_fit.cues)
+    plain, fitted = (interpolate(body.rest_vertices, *face_anchors()) for body in (fit.body, fit.body_with_face))
+    assert abs(to_axis_angles(best_rotation(plain - plain.mean(0), fitted - fitted.mean(0)))[1]) < 0.07

@@ -84,3 +84,8 @@ def test_a_top_stands_proud_of_the_skin_at_its_hem():
     above, below = (heights(dressed)[(z > 0.15) & (np.abs(y - level) < 0.004)].mean() for level in (0.01, -0.01))
     assert 0.004 < above - below < 0.012
     assert np.abs(heights(dressed)[np.abs(y) > 0.09]).max() < 0.002
+
+
+def test_a_ball_that_is_a_little_too_small_grows_to_the_outline():
+    grown = with_folds(ball(lambda points: -0.006), maps_of(ball(), CAMERAS["orthographic"]))
+    assert np.abs(heights(grown)[np.abs(grown.vertices[:, 2]) < 0.01]).mean() < 0.004

@@ -3,14 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
 from hilo_core.avatar.character import SkinnedMesh
+from hilo_core.body.face import face_anchors
 from hilo_core.body.fit import Fit
 from hilo_core.body.model import BodyParams, open_body
 from hilo_core.body.skeleton import JOINT
 from hilo_core.camera import warp
 from hilo_core.cues.maps import PARTS, Cues
-from hilo_core.mesh import Surface
+from hilo_core.mesh import Surface, interpolate
 from hilo_core.photo.person import Landmarks, Person
 from hilo_core.preview.render import looking_at
 from hilo_core.rays import RayCaster
@@ -58,7 +60,7 @@ def mesh():
     return SkinnedMesh(Surface(body.rest_vertices, body.surface.faces), open_body().weights.astype(np.float32))
 
 
-def photographed(paint=printed, yaw=0, error=0.05, rows=672, light=None):
+def photographed(paint=printed, yaw=0, error=0.05, rows=672, light=None, labelled=materials):
     """The fit of a photo of the painted body. Its mask is the fitted body's, so that is off as well."""
     crop = replace(looking_at(np.array([0, -0.08, 0]), 1, (288, 448), yaw), focal=1200, orthographic=False)
     whole = crop.resized(1.5)
@@ -70,11 +72,16 @@ def photographed(paint=printed, yaw=0, error=0.05, rows=672, light=None):
     image[hits.mask] = paint(points) * (light(hits.blend(body.surface.normals)) if light else 1)
     mask = RayCaster(open_body().pose(params(error)).surface).look(crop).mask.astype(np.float32)
     labels = np.full(hits.mask.shape, PARTS.index("top"))
-    labels[hits.mask] = materials(points)
+    labels[hits.mask] = labelled(points)
     parts = np.dstack([warp(np.float32(labels == label), camera, crop) for label in range(len(PARTS))])
     parts[..., 0] = 1 - parts.sum(2)
     unused = np.zeros_like(mask)
-    cues = Cues(crop, warp(image, camera, crop), mask, parts, unused, unused, unused, unused, unused)
+    coarse = RayCaster(body.surface).look(crop.resized(0.25))
+    nearest = distance_transform_edt(~coarse.mask, return_distances=False, return_indices=True)
+    coordinates = coarse.scatter(coarse.blend(open_body().template))[*nearest]
+    cues = Cues(crop, warp(image, camera, crop), mask, parts, unused, unused, coordinates, unused, unused)
+    anchors = interpolate(body.surface.vertices, *face_anchors())
+    face = Landmarks(camera.project(anchors), anchors - anchors.mean(0), np.ones(468))
     landmarks = Landmarks(np.zeros((33, 2)), np.zeros((33, 3)), np.ones(33))
-    person = Person(image, camera, camera, hits.mask.astype(np.uint8) * 255, landmarks, face=None if yaw else landmarks)
+    person = Person(image, camera, camera, hits.mask.astype(np.uint8) * 255, landmarks, face=None if yaw else face)
     return Fit(person, cues, params(error))

@@ -1,47 +1,15 @@
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import pytest
-from painted_body import COLOURS, HEM, PRINT, mesh, photographed, plain, printed
+from baked_body import BACK, MESH, POINTS, X, Y, Z, at_points, baked, near, read, uvs
+from painted_body import COLOURS, HEM, PRINT, photographed, plain, printed
 
-from hilo_core.avatar.texture.bake import bake
 from hilo_core.avatar.texture.tangents import tangents
-from hilo_core.avatar.texture.unwrap import unwrap
 from hilo_core.body.skinning import skin
 from hilo_core.cues.maps import PARTS
-from hilo_core.mesh import Surface, interpolate
+from hilo_core.mesh import Surface
 from hilo_core.rotations import unit
-
-MESH = mesh()
-RANDOM = np.random.default_rng(0)
-FACES = MESH.rest.sample(40_000, RANDOM)[1]
-WEIGHTS = RANDOM.dirichlet(np.ones(3), len(FACES))
-POINTS = interpolate(MESH.rest.vertices, MESH.rest.faces[FACES], WEIGHTS)
-X, Y, Z = POINTS.T
-BACK = (np.abs(X) < 0.1) & (Y > HEM + 0.04) & (Y < 0.42) & (Z < -0.04)
-
-
-@cache
-def uvs():
-    return unwrap(MESH, photographed())
-
-
-def at_points(values):
-    return np.einsum("nkc,nk->nc", values[FACES], WEIGHTS)
-
-
-def read(image):
-    u, v = at_points(uvs()).T * len(image)
-    return image[(len(image) - v).astype(int), u.astype(int)].astype(float)
-
-
-def baked(fit, dense=None, size=1024):
-    return bake(MESH, uvs(), fit, dense or fit.body.surface, size)
-
-
-def near(colours, colour, tolerance=30):
-    return np.abs(colours - colour).max(-1) < tolerance
 
 
 @pytest.fixture(scope="module")

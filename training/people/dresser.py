@@ -1,6 +1,7 @@
 """Puts an outfit on a posed body, piece by piece from the inside out."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -132,10 +133,14 @@ class Dresser:
         if not skirt and self._extra(0.5 + 3 * loose):
             cut = bridged(cut, 8 + int(25 * loose))
         if self._extra(0.35 if skirt else min(0.5, 1.5 * loose)):
-            bare = Surface(self.body.surface.vertices, open_body().coarse_faces)
-            under = [bare.subset(np.ones(len(bare.faces), bool)), *(piece.surface for piece in self.pieces)]
+            under = [self._bare, *(piece.surface for piece in self.pieces)]
             cut, cloth = draped(cut, under, 0.006, skirt, self.random), replace(cloth, wrinkles=cloth.wrinkles * 0.6)
         self._add(cut, cloth, part, skirt)
+
+    @cached_property
+    def _bare(self) -> Surface:
+        bare = Surface(self.body.surface.vertices, open_body().coarse_faces)
+        return bare.subset(np.ones(len(bare.faces), bool))
 
     def _on_head(self, kind: str, material: Material) -> None:
         for cut in headwear.on_head(kind, self.body, self.random):

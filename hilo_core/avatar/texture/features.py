@@ -51,7 +51,7 @@ def _drawing(marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         for image, iris, lashes in ((whites, (0,), (0,)), (tint, (0.33, 0.32, 0.33), (0.35, 0.33, 0.33))):
             cv2.circle(image, middle, 5, iris, cv2.FILLED)
             cv2.polylines(image, [eye[:5]], False, lashes, 2)
-        cv2.circle(tint, middle, 2, (0.1, 0.1, 0.1), cv2.FILLED)
+        cv2.circle(tint, middle, 2, (0.2, 0.2, 0.2), cv2.FILLED)
     return cv2.GaussianBlur(soft, (0, 0), 5) * cv2.GaussianBlur(tint, (0, 0), 0.9), cv2.GaussianBlur(
         whites, (0, 0), 0.7
     )

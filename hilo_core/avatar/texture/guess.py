@@ -76,7 +76,7 @@ def guess(
                 favoured = tally[:, own] * (dissent + (1 - dissent) * main[own])
                 tally[:, own] = favoured * (tally[:, own].sum(1) / (favoured.sum(1) + 1e-30))[:, None]
             vote[members] += zone.members[members, None] * tally / tally.sum(1, keepdims=True)
-    return _elected(texels, palette, *votes, vertices.parts[:, HEAD])
+    return _elected(texels, palette, votes[0], votes[1], vertices.parts[:, HEAD])
 
 
 def _palette(colours: np.ndarray, materials: np.ndarray) -> tuple[Palette, np.ndarray]:
