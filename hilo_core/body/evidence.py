@@ -12,17 +12,20 @@ from ..cues.maps import Cues
 from ..errors import HiloError
 from ..photo.person import Person
 from ..photo.region import inside
-from ..rotations import best_rotation, to_axis_angles, unit
+from ..rotations import to_axis_angles, unit
 from .anchors import FACE_POINTS, LANDMARK_BONES, LANDMARK_JOINTS, body_anchors, joint_anchors
 from .completion import in_frame
-from .kinematics import TRANSLATION, Anchors, Posture
+from .face import face_turn
+from .kinematics import POSE, TRANSLATION, Anchors, Posture
 from .priors import priors
+from .skeleton import BODY_JOINT_COUNT, JOINT, MOVES
 
 _DENSE_POINTS, _FEWEST_PIXELS = 700, 100
 # Neighbouring pixels share their errors, so each set counts as only so many independent measurements.
 _DENSE_WORTH, _DEPTH_WORTH, _OUTLINE_WORTH, _FACE_WORTH = 150, 45, 90, 12
 _OUTLINE_ERROR, _FACE_ERROR, _LIMB_DEPTH_ERROR = 0.009, 0.004, 0.25  # Metres.
 _TURN_ERROR = 0.02  # Radians.
+_HEAD = JOINT["head"]
 _LIMBS = np.array(
     [(11, 13), (13, 15), (12, 14), (14, 16), (23, 25), (25, 27), (24, 26), (26, 28), (11, 12), (27, 31), (28, 32)]
 )
@@ -45,7 +48,9 @@ class Evidence:
         self._camera, self._person, self._anchors = cues.camera, person, body_anchors()
         self.landmarks = joint_anchors(LANDMARK_JOINTS, LANDMARK_BONES, priors().offsets)
         self.landmark_lines = self._lines(person.camera.rays(person.body.pixels)[1])
-        self._depths = person.points_in(cues.camera, person.body)[_LIMBS, 2] @ (-1, 1)
+        self._depths = person.body_points_in(cues.camera)[_LIMBS, 2] @ (-1, 1)
+        if person.face is not None:
+            self._face_turn = cues.camera.rotation @ face_turn(person.face, person.camera)
         mask = cv2.resize(cues.mask, None, fx=1 / HINT_STEP, fy=1 / HINT_STEP, interpolation=cv2.INTER_AREA)
         self._framed = in_frame(person, cues.camera)  # Beyond the frame, the networks only make things up.
         on_body = (np.minimum(cues.body_mask, mask) > 0.6) & self._framed[2::HINT_STEP, 2::HINT_STEP]
@@ -75,9 +80,8 @@ class Evidence:
         if (face := self._person.face) is not None:
             lines = self._lines(self._person.camera.rays(face.pixels[FACE_POINTS])[1])
             errors = np.full(len(lines), _FACE_ERROR)
-            points, jacobian = posture.derive(self._anchors.face)
-            terms.append(_sighted(points, jacobian, lines, errors, _FACE_WORTH / len(lines)))
-            terms.append(_turned_like(points, jacobian, self._person.points_in(self._camera, face)[FACE_POINTS]))
+            terms.append(_sighted(*posture.derive(self._anchors.face), lines, errors, _FACE_WORTH / len(lines)))
+            terms.append(_head_turned(posture, self._face_turn))
         return terms
 
     def dense_terms(self, posture: Posture) -> list[Term]:
@@ -171,12 +175,11 @@ def _sighted(
     return Term(residuals, slopes, worth)
 
 
-def _turned_like(points: np.ndarray, jacobian: np.ndarray, seen: np.ndarray) -> Term:
-    """The turn between the face's points (N, 3) and its landmarks' (N, 3). Any that is left twists the rest pose."""
-    offsets = points - points.mean(0)
-    residuals = to_axis_angles(best_rotation(seen - seen.mean(0), offsets))
-    inertia = np.eye(3) * (offsets**2).sum() - offsets.T @ offsets
-    slopes = np.linalg.solve(inertia, np.cross(offsets[..., None], jacobian, axis=1).sum(0))
+def _head_turned(posture: Posture, seen: np.ndarray) -> Term:
+    """How far the head is turned from a rotation (3, 3). What is left here would twist the face at rest."""
+    residuals = to_axis_angles(posture.transforms[_HEAD, :, :3] @ seen.T)
+    slopes = np.zeros((3, len(posture.unknowns)))
+    slopes[:, POSE] = np.hstack(posture.spins * MOVES[:BODY_JOINT_COUNT, _HEAD, None, None])
     return Term(residuals[None] / _TURN_ERROR, slopes[None] / _TURN_ERROR, outlier=12)
 
 

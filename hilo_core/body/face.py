@@ -8,8 +8,9 @@ from safetensors.numpy import load_file
 from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial.distance import cdist
 
+from ..camera import Camera
 from ..mesh import Surface, interpolate
-from ..photo.person import Person
+from ..photo.person import Landmarks, Person
 from ..rotations import best_rotation, to_axis_angles, unit
 from .model import BODY_FILE, PosedBody, open_body
 from .skeleton import JOINT, MOVES
@@ -28,6 +29,12 @@ def face_anchors() -> tuple[np.ndarray, np.ndarray]:
     return _labels()["corners"].astype(np.int64), _labels()["weights"].astype(float)
 
 
+def face_turn(face: Landmarks, camera: Camera) -> np.ndarray:
+    """The rotation (3, 3) from the model's axes to the world's of a head whose landmarks a camera saw."""
+    plain, seen = interpolate(open_body().template, *face_anchors()), _sighted(face, camera, -1.0)
+    return best_rotation(plain - plain.mean(0), seen - seen.mean(0))
+
+
 def with_face(body: PosedBody, person: Person) -> PosedBody:
     """The open body with its head fitted to the face landmarks, posed and at rest; unchanged if there are none."""
     if person.face is None:
@@ -36,10 +43,7 @@ def with_face(body: PosedBody, person: Person) -> PosedBody:
     anchors = interpolate(body.surface.vertices, *face_anchors())
     origins, rays = camera.rays(person.face.pixels)
     middle = anchors.mean(0)
-    # The landmarks' own depths are good enough to turn the head, but not to shape it.
-    relief = person.face.points[:, 2] - person.face.points[:, 2].mean()
-    relief *= np.std(camera.to_view(anchors)[:, :2], 0).sum() / np.std(person.face.points[:, :2], 0).sum()
-    seen = origins + rays * ((camera.to_view(middle)[2] + relief) / (rays @ camera.rotation[2]))[:, None]
+    seen = _sighted(person.face, camera, camera.to_view(middle)[2])
     turn = best_rotation(anchors - middle, seen - seen.mean(0))
     if np.linalg.norm(seen.mean(0) - middle) > _FARTHEST or np.linalg.norm(to_axis_angles(turn)) > _MOST_TURN:
         return body
@@ -60,6 +64,17 @@ def with_face(body: PosedBody, person: Person) -> PosedBody:
     vertices[head] += share[:, None] * (placed[head] - vertices[head])
     rest[head] = unskin(vertices[head], model.weights[head], body.transforms)
     return replace(body, surface=Surface(vertices, model.faces), rest_vertices=rest)
+
+
+def _sighted(face: Landmarks, camera: Camera, z: float) -> np.ndarray:
+    """The landmarks as world points (468, 3) around the view frame's `z`.
+
+    Their own depths are good enough to turn the head, but not to shape it.
+    """
+    origins, rays = camera.rays(face.pixels)
+    size = np.std(face.pixels, 0).sum() * -z / camera.focal / np.std(face.points[:, :2], 0).sum()
+    relief = size * (face.points[:, 2] - face.points[:, 2].mean())
+    return origins + rays * ((z + relief) / (rays @ camera.rotation[2]))[:, None]
 
 
 @cache

@@ -24,7 +24,7 @@ def read_cues(backbone: Backbone, network: CueNetwork, person: Person) -> Cues:
     camera = _crop_of(person, mask)
     image, mask = (warp(picture, person.camera, camera) for picture in (person.image, mask))
     pixels = person.pixels_in(camera, person.body.pixels)
-    landmarks = landmark_vector(pixels, person.points_in(camera, person.body), person.body.visibility)
+    landmarks = landmark_vector(pixels, person.body_points_in(camera), person.body.visibility)
     device = network.places.device
     images, hints, vector = (torch.from_numpy(a)[None].to(device) for a in (image, hint_maps(mask, pixels), landmarks))
     with torch.inference_mode():

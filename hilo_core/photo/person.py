@@ -36,9 +36,9 @@ class Person:
         """Pixels (..., 2) of `image` as those of another camera at the same position."""
         return crop.project(np.add(*self.camera.rays(pixels)))
 
-    def points_in(self, crop: Camera, landmarks: Landmarks) -> np.ndarray:
-        """The rough points (N, 3) of the body or the face in the view axes of a camera aimed at the person.
+    def body_points_in(self, crop: Camera) -> np.ndarray:
+        """The body's rough points (33, 3) in the view axes of a camera aimed at the person.
 
-        The landmark models take the person to be straight ahead, so they need only that camera's roll.
+        The pose model takes the person to be straight ahead, so they need only that camera's roll.
         """
-        return landmarks.points @ self.camera.aimed(-crop.rotation[2]).rotation @ crop.rotation.T
+        return self.body.points @ self.camera.aimed(-crop.rotation[2]).rotation @ crop.rotation.T

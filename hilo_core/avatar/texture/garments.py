@@ -33,7 +33,7 @@ def with_trousers(
     lowest = np.quantile(heights, 0.01) + _STRIP
     low = heights < np.clip(lowest, joints[JOINT["left_hip"], 1] - _THIGH, joints[JOINT["spine1"], 1])
     high = heights > joints[JOINT["spine2"], 1]
-    if min(weights @ (low & as_top), weights @ high) < _LEAST:
+    if min(weights @ low, weights @ high) < _LEAST or not (weights @ (low & as_top)):
         return materials
     palette, entries = quantised(colours[seen], 16)
     shades = tones(palette) * (0.5, 1, 1)
@@ -44,6 +44,7 @@ def with_trousers(
     materials = materials.copy()
     if mistaken > 0.15 and (doubted @ leaning > _UNLIKE or mistaken < 0.8 and not skirted):
         materials[seen[low | ~high & (leaning[entries] > 0)]] = BOTTOM
+    materials[seen[low & (leaning[entries] > _UNLIKE / 2)]] = BOTTOM
     return materials
 
 

@@ -94,7 +94,7 @@ def _main_fabric(palette: Palette, material: int, shown: np.ndarray) -> np.ndarr
     """How like (K,) each entry is to the material's fabric that does best in all of several counts (G, K)."""
     kinship, own = palette.kinship(), palette.materials == material
     shares = (shown * own) @ kinship / (shown @ own + 1e-4)[:, None]
-    return ramp(kinship[(own * (shares + 0.1).prod(0)).argmax()], 0.5, 0.9)
+    return ramp(kinship[(own * (shares + 0.1).prod(0)).argmax()], 0.75, 0.95)
 
 
 def _tally(points: np.ndarray, voters: np.ndarray, ballots: np.ndarray, metric: np.ndarray) -> np.ndarray:

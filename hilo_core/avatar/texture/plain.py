@@ -9,7 +9,7 @@ from scipy.ndimage import distance_transform_edt
 from ...cues.maps import PARTS
 from ...rotations import unit
 from ...surface.smoothing import ramp
-from .parts import BOTTOM, SHOES, TOP
+from .parts import BOTTOM, SHOES, SKIN, TOP
 from .places import Places
 from .texels import Texels, resized
 
@@ -34,6 +34,7 @@ def split(
 ) -> tuple[np.ndarray, Grain]:
     """A square uint8 image of any size, which shows materials (N,), as plain colours (N, 3) and grain."""
     colours, weave = resized(photos, len(texels.mask)), _weave(photos, len(texels.mask))
+    first, faint = colours, (trust <= SEEN) & (materials == SKIN)
     seen, kinds = texels.image(trust > SEEN) & texels.mask, texels.image(materials)
     if seen.any():
         edge = distance_transform_edt(~seen, return_distances=False, return_indices=True)
@@ -58,7 +59,9 @@ def split(
     strength, usual = _nearby(size(grain)), np.full(len(PARTS), 1e-3, np.float32)
     for material, where in telling.items():
         usual[material] = np.median(strength[where]) if where.any() else 1
-    return texels.values(plain).astype(np.float32), Grain(grain, weave, strength, patterns, usual)
+    # A small hand is never well seen, and would take the colour of its sleeve.
+    plain = np.where(faint[:, None], texels.values(first), texels.values(plain))
+    return plain.astype(np.float32), Grain(grain, weave, strength, patterns, usual)
 
 
 def size(grain: np.ndarray) -> np.ndarray:

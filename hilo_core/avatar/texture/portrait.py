@@ -23,7 +23,8 @@ def face_trusts(places: Places, own: Glimpse, twin: Glimpse, landmarks: bool) ->
         return trusts * (1 - np.maximum(features, 0.9 * ramp(face, 0.8, 1) * places.frontal()))
     facing, skin = np.stack([own.facing, twin.facing]), np.stack([own.materials, twin.materials]) == SKIN
     # Of a face that is turned well away, the profile is background and the far half is a smear.
-    trusts *= 1 - features * ramp(facing, 0.55, 0.3) * ramp(np.abs(own.facing - twin.facing).mean(), 0.3, 0.5)
+    turned = ramp(np.abs(own.facing - twin.facing).mean(), 0.3, 0.5)
+    trusts *= 1 - turned * face * places.frontal() * ramp(facing, 0.55, 0.3)
     worse = ramp(twin.facing - own.facing, 0.3, 0.55) * face
     bare = own.materials != HAIR
     if (usual := features * trusts * skin > 0.5).any():
@@ -31,8 +32,13 @@ def face_trusts(places: Places, own: Glimpse, twin: Glimpse, landmarks: bool) ->
         strays = np.linalg.norm((found - np.median(found[usual], 0)) * (0.6, 1, 1), axis=2)
         blotched = (strays[0] - strays[1]) * trusts.min(0) * bare * skin[1]
         worse = np.maximum(worse, _spread(places, blotched, face * places.frontal()) * face * bare)
+    *eyes, mouth = _feature_masks(places)
+    for eye in eyes:  # Half of each would be a double exposure.
+        worse += eye * ((_within(eye, np.maximum(worse, 1 - trusts[0])) > 0.4) - worse)
     trusts[0] *= 1 - worse * ramp(trusts[1], 0.5, 0.9) * skin[1]
-    return trusts * _whole_features(places, trusts.max(0))
+    for feature in (np.maximum(*eyes), mouth):
+        trusts *= 1 - feature * (_within(feature, trusts.max(0)) < _WHOLE)
+    return trusts
 
 
 def _spread(places: Places, excess: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -48,13 +54,15 @@ def _spread(places: Places, excess: np.ndarray, weights: np.ndarray) -> np.ndarr
     return cv2.GaussianBlur(patches, (0, 0), 2.5)[rows, columns] * places.frontal()
 
 
-def _whole_features(places: Places, trust: np.ndarray) -> np.ndarray:
-    """Factors (M,) for the trust (M,) that drop eyes, or a mouth, of which the photo shows only a part."""
-    anchors, kept = interpolate(places.body.rest_vertices, *face_anchors()), np.ones(len(trust), np.float32)
-    anchors, points = (np.c_[np.abs(one[:, 0]), one[:, 1]] for one in (anchors, places.points))
-    for marks in (anchors[[*EYES[1], *BROWS[1]]], anchors[list(LIPS)]):
-        beyond = np.maximum(points - marks.max(0), marks.min(0) - points)
-        gaps = np.linalg.norm(np.maximum(beyond, 0), axis=1) + (places.frontal() < 0.5)
-        if (gaps == 0).any() and trust[gaps == 0].mean() < _WHOLE:
-            kept *= ramp(gaps, 0.004, 0.02)
-    return kept
+def _feature_masks(places: Places) -> np.ndarray:
+    """From 1 on them to 0 around them, (3, M): each eye with its brow, and the mouth."""
+    anchors, masks = interpolate(places.body.rest_vertices, *face_anchors())[:, :2], []
+    for marks in (*(anchors[[*eye, *brow]] for eye, brow in zip(EYES, BROWS)), anchors[list(LIPS)]):
+        beyond = np.maximum(places.points[:, :2] - marks.max(0), marks.min(0) - places.points[:, :2])
+        masks.append(ramp(np.linalg.norm(np.maximum(beyond, 0), axis=1), 0.016, 0.002) * places.frontal())
+    return np.array(masks)
+
+
+def _within(mask: np.ndarray, values: np.ndarray) -> float:
+    """The mean of values (M,) where a mask (M,) is 1."""
+    return float(values @ (mask > 0.99) / max((mask > 0.99).sum(), 1))

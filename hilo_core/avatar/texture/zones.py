@@ -10,6 +10,7 @@ from .parts import BOTTOM, HAIR, SHOES, SKIN, TOP
 from .places import Places
 
 _FEWEST = 20  # Samples.
+_NONE = 2e-5  # Dissent that counts only where the main fabric is far off.
 RING = 0.15  # A step around the trunk or a limb counts this much of one along it, so hems run all the way round.
 
 
@@ -33,13 +34,16 @@ def zones(vertices: Places, samples: Places, materials: np.ndarray) -> list[Zone
     locks = hair & ~low & (np.abs(across) < 0.2) & ((np.abs(across) > 0.05) | (up > 0) | (forward < -0.06))  # No beard.
     # The back takes after the flanks: not after a print, the shirt under a jacket or the skin in a neckline.
     chest = 1 - samples.above("neck")
-    cloth = np.select([in_face | hand | hair, arm, skin], [1e-3, 3e-3, 1 - 0.95 * samples.above("spine2") * chest], 1)
+    neckline = 1 - samples.above("spine2") * (0.999 - 0.05 * chest)
+    cloth = np.select([in_face | hand | hair, arm, skin], [1e-3, 3e-3, neckline], 1)
     legwear = np.select([foot, low | leg | bottom], [0.1, 1], 1e-6)
-    if (leg & (samples.points[:, 1] < samples.body.rest_joints[JOINT["left_hip"], 1] - 0.15)).sum() < _FEWEST:
+    hip = samples.body.rest_joints[JOINT["left_hip"], 1]
+    on_legs = leg & (samples.points[:, 1] < hip - 0.15)
+    if on_legs.sum() < _FEWEST:
         legwear *= np.where(materials == TOP, 1e-7, 1)  # Legs that the frame cuts off do not wear the shirt.
     piece = 0.97 * samples.middle() * chest * trunk
     inner = 0.99 * _inward(samples.points, trunk | leg) * chest * trunk
-    coat = np.where(materials == TOP, 1 + 7 * (inner < 0.5), 1)  # What hangs on the flanks hangs behind too.
+    coat = np.where(on_legs & (materials == TOP) & (inner < 0.5), 8, 1)  # What hangs on the flanks hangs behind too.
     outer = cloth * (1 - np.maximum(piece, inner) * (1 - samples.behind()))
 
     scalp = vertices.scalp(_hair_length(up[locks]))
@@ -50,6 +54,8 @@ def zones(vertices: Places, samples: Places, materials: np.ndarray) -> list[Zone
     lower, neck = column * (1 - vertices.above("pelvis")), column * vertices.neck()
     upper, back = column - lower - neck, vertices.behind()
     clothed = lower * vertices.clothed()
+    seat = clothed * back * ramp(vertices.points[:, 1] - hip, -0.2, -0.12)
+    dressed = coat * legwear * np.where(skin, 1e-6, 1)  # Nobody is undressed by a guess.
     upright = (RING, 0, 1, RING)
     return [
         Zone(scalp, np.select([locks, samples.scalp() > 0.5, skin], [1, 1e-3, 1e-7]), (0.03, 0.03, 0.15, 0.03), HAIR),
@@ -64,9 +70,9 @@ def zones(vertices: Places, samples: Places, materials: np.ndarray) -> list[Zone
         Zone(arms, np.select([hair | in_face, arm, hand | trunk], [0, 1, 0.03]), (0.03, 1, 0.25, RING), TOP),
         Zone(neck, np.select([arm | hand | hair, in_face], [0, 0.2 * skin], 1), upright, SKIN),
         Zone(upper * (1 - back), cloth * (1 - piece * samples.behind()), (0.3, 0, 1, RING), TOP, (0.2, 0.2)),
-        Zone(upper * back, outer, upright, TOP, (2e-5, 0.05)),
-        # Nobody is undressed by a guess.
-        Zone(clothed, coat * legwear * np.where(skin, 1e-6, 1), upright, BOTTOM, (2e-5, 0.15)),
+        Zone(upper * back, outer, upright, TOP, (_NONE, _NONE)),
+        Zone(seat, dressed, upright, BOTTOM, (_NONE, _NONE)),
+        Zone(clothed - seat, dressed, upright, BOTTOM, (_NONE, 0.15)),
         Zone(lower - clothed, coat * legwear, upright, BOTTOM, (0.02, 0.15)),
         Zone(feet, np.select([shoes, foot, leg], [1, 0.3, 1e-5]), (0.1, 0, 1, 0.3), SHOES),
     ]
