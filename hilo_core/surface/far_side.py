@@ -75,7 +75,7 @@ def _limb_axes(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
     """For each vertex of the body, a world point (V, 3) on the axis of its limb or the trunk, and that axis (V, 3)."""
     weights, body = fit.model.weights, fit.body
     # The spine's joints lie far behind the middle of the trunk.
-    pieces = (body.rest_vertices[share >= share.max() / 3] for share in weights.T)
+    pieces = (body.rest_vertices[::4][share >= share.max() / 3] for share in weights[::4].T)
     middles = np.array([(piece.min(0) + piece.max(0)) / 2 for piece in pieces])
     axes = np.where(_ON_ARM[:, None], body.transforms[..., 0], body.transforms[..., 1])
     return weights @ apply(body.transforms, middles), unit(weights @ axes)

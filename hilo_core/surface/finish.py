@@ -7,13 +7,14 @@ from .far_side import with_back_photo, with_folds_carried_round
 from .folds import with_folds
 from .graft import grafted
 from .growths import without_growths
+from .locks import with_locks
 from .relief import crisper
 from .shoes import with_shoes
 
 
 def finished_surface(surface: Surface, field: Field, fit: Fit) -> Surface:
-    """Add shoes, folds, hands and a face to the field's marching-cubes mesh. The result is one closed surface too."""
+    """Add shoes, folds, locks, hands and a face to the field's mesh. The result is one closed surface too."""
     maps = crisper(field.maps, fit.completed_cues, fit.pixel)
     maps = with_back_photo(maps, fit, fit.back) if fit.back else with_folds_carried_round(maps, fit)
     surface = with_shoes(without_growths(surface, fit), fit)
-    return grafted(with_folds(surface, maps), fit.body_with_face, fit.cues)
+    return grafted(with_locks(with_folds(surface, maps), fit), fit.body_with_face, fit.cues)

@@ -21,9 +21,19 @@ def crisper(maps: ClothMaps, cues: Cues, pixel: float) -> ClothMaps:
 
 def relief(normals: np.ndarray, cues: Cues, pixel: float, gain: float) -> np.ndarray:
     """What to add (H, W, 3) to view-frame normals (H, W, 3): `gain` times their folds, and the steps between parts."""
-    normals, mask = normals.astype(np.float32), cues.mask.astype(np.float32)[..., None]
+    tilts, (left, top, width, height) = (
+        np.zeros(normals.shape, np.float32),
+        cv2.boundingRect((cues.mask > 0).view(np.uint8)),
+    )
+    if min(width, height) < 2:
+        return tilts
+    box = np.s_[top : top + height, left : left + width]
+    normals, mask = normals[box].astype(np.float32), cues.mask[box].astype(np.float32)[..., None]
     folds = normals - unit(cv2.GaussianBlur(normals * mask, (0, 0), _FOLD_SIZE / pixel))
-    folds *= np.clip(normals[..., 2:], 0, 1) ** 2  # Towards the outline, what is left over is a limb's roundness.
-    odds = cues.parts[..., [PARTS.index(part) for part in _THICKNESS]].astype(np.float32) ** 4 + 1e-4
-    downward, rightward = np.gradient(odds @ list(_THICKNESS.values()) / odds.sum(-1), pixel)
-    return gain * folds + np.dstack([-rightward, downward, 0 * downward]) * normals[..., 2:]
+    # Towards the outline, what is left over is a limb's roundness.
+    tilts[box] = folds * (gain * np.square(normals[..., 2:].clip(0, 1)))
+    odds = np.square(np.square(cues.parts[box], dtype=np.float32)) + np.float32(1e-4)
+    sums = odds @ np.array([(_THICKNESS.get(part, 0), part in _THICKNESS) for part in PARTS], np.float32)
+    downward, rightward = np.gradient(sums[..., 0] / sums[..., 1], np.float32(pixel))
+    tilts[box][..., :2] += np.dstack([-rightward, downward]) * normals[..., 2:]
+    return tilts

@@ -12,6 +12,7 @@ from ..mesh import Surface
 from .smoothing import ramp, relaxed
 
 _UPPER, _SOLE = 0.002, 0.005  # Metres around the foot, and under it.
+_TOE_CAP = 0.014  # Metres over the toes.
 _WELT = 0.035  # Metres up the foot from which the sole takes its outline.
 _ROOM = 0.4  # By how much of its own girth a shoe may be larger than the last.
 _REACH = 0.28  # Metres from the ankle.
@@ -40,7 +41,8 @@ def _lasted(points: np.ndarray, body: PosedBody, on_foot: np.ndarray) -> np.ndar
     skin = Surface(body.rest_vertices, body.surface.faces).subset(on_foot[body.surface.faces].all(1))
     floor, foot = skin.vertices[:, 1].min(), skin.vertices + _UPPER * skin.normals
     sole = foot[foot[:, 1] < floor + _WELT] * (1, 0, 1) + (0, floor - _SOLE, 0)
-    normals, offsets = np.hsplit(ConvexHull(np.r_[foot, sole]).equations, [3])
+    cap = foot + np.outer(ramp(foot[:, 2] - foot[:, 2].max(), -0.1, -0.03), (0, _TOE_CAP, -_TOE_CAP / 2))
+    normals, offsets = np.hsplit(ConvexHull(np.r_[foot, cap, sole]).equations, [3])
     # Rays run from a line along the foot. From one point, they would graze the toes.
     ends = sole[:, 2].min() + 0.04, sole[:, 2].max() - 0.05
     middles = [np.quantile(sole[np.abs(sole[:, 2] - end) < 0.02, 0], (0, 1)).mean() for end in ends]

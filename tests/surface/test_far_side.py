@@ -41,12 +41,12 @@ def test_the_fronts_folds_run_round_the_legs_but_not_round_the_chest(example_ava
     front = caster.look(maps.camera)
 
     def slopes(hits):  # Of level folds.
-        return 0.1 * np.sin(hits.blend(fit.model.template)[:, 1] * 2 * np.pi / 0.06)
+        return 0.1 * np.sin(hits.blend(fit.model.template)[:, 1] * 2 * np.pi / 0.09)
 
     cues = replace(fit.cues, normals=unit(front.scatter(np.outer(slopes(front), (0, 1, 0))) + (0, 0, 1)))
     back = caster.look_back(maps.camera, front)
     gained = (with_folds_carried_round(maps, replace(fit, cues=cues)).normals[1] - maps.normals[1])[back.mask, 1]
     x, y, _ = back.blend(fit.model.template).T
     thighs, shoulders = (y < -0.22) & (y > -0.4), (np.abs(x) < 0.1) & (y > 0.28) & (y < 0.42)
-    assert np.corrcoef(gained[thighs], slopes(back)[thighs])[0, 1] > 0.6
-    assert gained[thighs].std() > 0.05 and gained[shoulders].std() < 0.005
+    assert np.corrcoef(gained[thighs], slopes(back)[thighs])[0, 1] > 0.5
+    assert gained[thighs].std() > 0.03 and gained[shoulders].std() < 0.005

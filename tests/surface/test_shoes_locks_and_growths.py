@@ -9,6 +9,7 @@ from hilo_core.body.model import BodyParams
 from hilo_core.cues.maps import PARTS
 from hilo_core.mesh import Surface
 from hilo_core.surface.growths import without_growths
+from hilo_core.surface.locks import with_locks
 from hilo_core.surface.shoes import with_shoes
 
 
@@ -55,3 +56,11 @@ def test_a_shoe_has_a_flat_sole_from_heel_to_toe(standing, dressed):
 
 def test_bare_feet_get_no_shoes(standing, dressed):
     assert with_shoes(dressed, showing(standing, "skin")) is dressed
+
+
+def test_thick_hair_gets_locks_and_a_hood_stays_smooth(standing):
+    hooded = blurred(standing.body, 0.003 + 0.03 * (standing.model.template[:, 1] > 0.6))
+    moves = np.linalg.norm(with_locks(hooded, showing(standing, "hair")).vertices - hooded.vertices, axis=1)
+    heights = hooded.vertices[:, 1]
+    assert 0.001 < moves[(heights > 0.63) & (heights < 0.72)].mean() and not moves[heights < 0.25].any()
+    assert np.array_equal(with_locks(hooded, showing(standing, "top")).vertices, hooded.vertices)
