@@ -20,8 +20,8 @@ from .body_query import BodyQuery
 from .channels import DISTANCE
 from .device_body import body_features, body_places
 from .extraction import extract_surface
+from .hanging import find_skirt
 from .leeway import Leeway
-from .skirt import find_skirt
 from .taut import taut
 
 _CPU_CHUNK, _GPU_CHUNK = 4096, 131_072  # Points at a time. On a CPU the hidden layers should stay in its cache.

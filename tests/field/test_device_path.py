@@ -1,6 +1,7 @@
 """What a GPU needs of the whole torch path, checked on the CPU."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -144,3 +145,12 @@ def test_bfloat16_can_be_turned_off(monkeypatch):
     assert devices.fast_dtype(CPU) == torch.bfloat16
     monkeypatch.setenv("HILO_FLOAT32", "1")
     assert devices.fast_dtype(CPU) == torch.float32
+
+
+def test_a_skirt_is_hung_by_kernels_that_mps_has(example_fit, networks):
+    cues = example_fit.cues
+    drape = np.dstack([np.where(cues.coordinates[..., 1] < 0, 1, -1), cues.drape[..., 1]]).astype(np.float32)
+    person = Field.of(replace(example_fit, cues=replace(cues, drape=drape)), networks)
+    with Calls() as calls:
+        person.surface(33)
+    assert calls.counts["atan2"] and calls.doubles <= {"aten::lift_fresh"} and not lacking_on_mps(calls.counts)

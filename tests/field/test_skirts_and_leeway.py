@@ -9,8 +9,8 @@ from hilo_core.body.skeleton import JOINT
 from hilo_core.camera import Camera
 from hilo_core.cues import cloth
 from hilo_core.field.body_query import BodyQuery
+from hilo_core.field.hanging import find_skirt
 from hilo_core.field.leeway import Leeway
-from hilo_core.field.skirt import find_skirt
 from hilo_core.field.taut import taut
 from hilo_core.mesh import Surface
 
@@ -79,3 +79,15 @@ def test_cloth_bridges_the_seat_and_leaves_limbs_and_head_alone():
     used = np.isin(np.arange(len(x)), MODEL.coarse_faces)
     assert moves[used & (np.abs(x) < 0.003) & (np.abs(y + 0.07) < 0.03) & (z < 0), 2].max() < -0.004
     assert not moves[(np.abs(x) > 0.2) | (y > 0.5) | (y < -0.2)].any() and np.abs(moves).max() < 0.05
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_skirt_cue_in_the_wrong_place_gives_finite_logits(seed):
+    scene, random = photographed(), np.random.default_rng(seed)
+    (top, left), (height, width) = random.integers(0, (170, 90)), random.integers(10, (120, 100))
+    shown = np.zeros(scene.inputs.shape[:2], bool)
+    shown[top : top + height, left : left + width] = True
+    scene.inputs[..., cloth.OUTLINE], scene.inputs[..., cloth.SKIRT] = 0.1 - 0.2 * shown[..., None], shown[..., None]
+    sides = CAMERA.rays(CAMERA.pixels())[0][:, :, None] * (1, 1, 0) + random.normal(0, 0.05, (*shown.shape, 2, 3))
+    if skirt := find_skirt(scene.body, CAMERA, scene.inputs, sides, CPU):
+        assert skirt.sections.isfinite().all() and skirt.hem.isfinite().all() and np.abs(skirt.corners()).max() < 2

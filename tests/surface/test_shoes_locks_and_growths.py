@@ -62,5 +62,5 @@ def test_thick_hair_gets_locks_and_a_hood_stays_smooth(standing):
     hooded = blurred(standing.body, 0.003 + 0.03 * (standing.model.template[:, 1] > 0.6))
     moves = np.linalg.norm(with_locks(hooded, showing(standing, "hair")).vertices - hooded.vertices, axis=1)
     heights = hooded.vertices[:, 1]
-    assert 0.001 < moves[(heights > 0.63) & (heights < 0.72)].mean() and not moves[heights < 0.25].any()
+    assert moves[(heights > 0.63) & (heights < 0.72)].mean() > 0.001 and not moves[heights < 0.25].any()
     assert np.array_equal(with_locks(hooded, showing(standing, "top")).vertices, hooded.vertices)
