@@ -9,6 +9,7 @@ from .places import Places
 from .texels import Texels
 
 _RING = 0.03  # Metres along an arm.
+_PATCH = 0.0003  # Square metres of a ring that tell what it wears.
 _CUFF = 0.08  # Metres before the wrist, where watches and bands are worn.
 _THIGH = 0.2  # Metres below the hips.
 _STRIP = 0.05  # Metres.
@@ -59,8 +60,9 @@ def strays(vertices: Places, texels: Texels, materials: np.ndarray, trust: np.nd
     sides, rings, bare = (across[own] < 0) * 1, (np.abs(across[own]) / _RING).astype(int), materials[own] == SKIN
     shown = np.zeros((2, int(reach / _RING) + 1))  # The area of skin less that of cloth, in each ring of each arm.
     np.add.at(shown, (sides, rings), (trust * texels.areas)[own] * (2 * bare - 1))
-    ends = np.pad(shown + 0.5 * shown[::-1], ((0, 0), (1, 0))).cumsum(1).argmin(1)
+    shown = np.tanh(shown / _PATCH)  # A thick sleeve must not outvote the other, bare arm.
+    ends = np.pad(shown + 0.4 * shown[::-1], ((0, 0), (1, 0))).cumsum(1).argmin(1)
     astray = np.zeros(len(materials), bool)
-    matched = shown[1 - sides, rings] * (2 * bare - 1) > _LEAST / 10
+    matched = shown[1 - sides, rings] * (2 * bare - 1) > 0.8
     astray[own] = np.where(bare, rings < ends[sides] - 1, rings > ends[sides]) & ~matched
     return astray
