@@ -15,7 +15,7 @@ from .channels import COORDINATES, DISTANCE, LOGITS
 
 _CORE = 0.015  # Metres. Deeper than this in the body is always inside, so that no limb can come loose.
 _FOOT_CORE = 0.003  # The same in a foot, which is often hidden.
-_FOOT_SLACK, _LIMB_SLACK = 0.008, 0.032  # Metres by which the surface may stand further off than the cues say.
+_FOOT_SLACK, _LIMB_SLACK = 0.008, 0.02  # Metres by which the surface may stand further off than the cues say.
 _WINDOW = 9  # Pixels of the cloth network, about 8 cm, within which the cues' greatest stand-off counts.
 
 
