@@ -17,6 +17,12 @@ def tones(colours: np.ndarray) -> np.ndarray:
     return np.log(colours.astype(np.float32) + 20) @ _TONE_AXES
 
 
+def lit_tone(found: np.ndarray) -> np.ndarray:
+    """The tone (3,) of one material where it is lit but does not shine, from its tones (N, 3), N >= 1."""
+    order = np.argsort(found[:, 0])
+    return np.median(found[order[int(0.4 * len(order)) : int(0.9 * len(order)) + 1]], 0)
+
+
 def could_be_skin(colours: np.ndarray) -> np.ndarray:
     """Which of a photo's colours (N, 3) could be skin in some light: not sky, a black hat, or a red or pink dye."""
     lightness, red, yellow = tones(colours).T

@@ -7,15 +7,16 @@ import numpy as np
 
 from ...body.fit import Fit
 from ...camera import warp
+from ...rotations import unit
 from ...surface.smoothing import ramp
-from .colours import TONES_TO_LOGS, tones
+from .colours import TONES_TO_LOGS, lit_tone, tones
 from .features import BROWS, EYES, LIPS
 from .parts import SKIN
 
 _NOSE, _CHIN, _BROW = 2, 152, 9
 _SHINE = 0.45  # Tones above the lit skin's at which shine is cut off.
 _BLUSH = 0.5  # Tones by which the hue may stray from the lit skin's.
-_SHADE = 0.6  # The share of a broad shadow that is taken out.
+_BROAD = 0.6  # The share of a broad shadow or tint that is taken out.
 
 
 def with_even_face(fit: Fit) -> np.ndarray:
@@ -36,26 +37,24 @@ def with_even_face(fit: Fit) -> np.ndarray:
     if not face.any():
         return person.image
     found = tones(person.image[window])
-    lightness = found[face][:, 0]
-    lit = np.median(
-        found[face][(lightness >= np.quantile(lightness, 0.4)) & (lightness <= np.quantile(lightness, 0.9))], 0
-    )
-    off = found - lit
+    off = found - lit_tone(found[face])
 
     # Beards, glasses and stray locks are darker than any shadow, or finer, and stay.
-    down = (marks[_CHIN] - marks[_BROW]) / np.linalg.norm(marks[_CHIN] - marks[_BROW])
+    down = unit(marks[_CHIN] - marks[_BROW])
     shaven = ramp((camera.pixels() - marks[_NOSE]) @ down / reach, 0.03, -0.08).astype(np.float32)
-    weights = np.maximum(skin, oval * shaven * (off[..., 0] > 0)) * (1 - features)  # Glare is seldom taken for skin.
-    plain = weights * ramp(off[..., 0], -3.5, -2.0)
-    broad = _blurred(off[..., 0] * plain, reach / 14) / (_blurred(plain, reach / 14) + 0.15)
-    shifts = np.zeros_like(off)
-    shifts[..., 0] = -_SHADE * np.minimum(broad, 0) * skin * (0.35 + 0.65 * shaven)
-    over = np.maximum(off[..., 0] + shifts[..., 0], 0)
-    shifts[..., 0] -= weights * (over - _SHINE * np.tanh(over / _SHINE))
-    stray = off[..., 1:] - _BLUSH * np.tanh(off[..., 1:] / _BLUSH) * ramp(over, 0.8, 0.3)[..., None]
-    shifts[..., 1:] = -(plain * np.maximum(0.4 + 0.6 * shaven, ramp(over, 0.3, 0.8)))[..., None] * stray
+    skin = np.maximum(skin, oval * shaven * (off[..., 0] > 0))  # Glare is seldom taken for skin.
+    whites = _drawn([marks[list(outline)] for outline in (*EYES, LIPS)], skin.shape, 0)  # Those are no shine.
+    plain = skin * (1 - features) * ramp(off[..., 0], -3.5, -2.0)
+    broad = _blurred(off * plain[..., None], reach / 14) / (_blurred(plain, reach / 14)[..., None] + 0.1)
+    broad[..., 0] = np.minimum(broad[..., 0], 0)
+    off -= (shifts := _BROAD * broad * (skin * (0.35 + 0.65 * shaven))[..., None])
+    over = np.maximum(off[..., 0], 0)
+    glare = ramp(over, 0.3, 0.8)
+    stray = off[..., 1:] - _BLUSH * np.tanh(off[..., 1:] / _BLUSH) * (1 - glare[..., None])
+    shifts[..., 0] += skin * (1 - whites) * (over - _SHINE * np.tanh(over / _SHINE))
+    shifts[..., 1:] += np.maximum(plain * (0.4 + 0.6 * shaven), skin * (1 - whites) * glare)[..., None] * stray
     image = person.image.copy()
-    image[window] = (np.exp((found + shifts) @ TONES_TO_LOGS) - 20).clip(0, 255).round()
+    image[window] = (np.exp((found - shifts) @ TONES_TO_LOGS) - 20).clip(0, 255).round()
     return image
 
 

@@ -44,7 +44,8 @@ def with_trousers(
     leaning, mistaken = likeness(shades, shades) @ (below - above), weights @ (low & as_top) / (weights @ low)
     materials = materials.copy()
     if mistaken > 0.15 and (doubted @ leaning > _UNLIKE or mistaken < 0.8 and not skirted):
-        materials[seen[low | ~high & (leaning[entries] > 0)]] = BOTTOM
+        thighs = heights < joints[JOINT["left_hip"], 1] - _THIGH / 3
+        materials[seen[low | thighs | ~high & (leaning[entries] > 0)]] = BOTTOM
     materials[seen[low & (leaning[entries] > _UNLIKE / 2)]] = BOTTOM
     return materials
 

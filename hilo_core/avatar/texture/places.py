@@ -45,10 +45,10 @@ class Places:
         gaps = self._gaps(self.body.rest_vertices[:, 1] < hip)
         return np.maximum(ramp(self.points[:, 1] - hip, -0.17, -0.13), ramp(gaps, 0.035, 0.055))
 
-    def neck(self) -> np.ndarray:
-        """From the base of the neck up, but not on a collar or a hood that stands off it."""
-        near = np.abs(self.body.rest_vertices[:, 1] - self.body.rest_joints[JOINT["neck"], 1] - 0.04) < 0.08
-        return self.above("neck") * ramp(self._gaps(near), 0.028, 0.018)
+    def collar(self) -> np.ndarray:
+        """Standing off the neck or the jaw."""
+        near = np.abs(self.body.rest_vertices[:, 1] - self.body.rest_joints[JOINT["neck"], 1] - 0.05) < 0.12
+        return ramp(self._gaps(near), 0.016, 0.025) * ramp(self.from_eyes[1], -0.04, -0.06)
 
     def scalp(self, length: float = 0.0) -> np.ndarray:
         """Under hair that hangs to `length` metres below the eyes."""

@@ -6,7 +6,7 @@ import numpy as np
 from ...body.face import face_anchors
 from ...mesh import interpolate
 from ...surface.smoothing import ramp
-from .colours import tones
+from .colours import lit_tone, tones
 from .features import BROWS, EYES, LIPS
 from .parts import HAIR, SKIN
 from .places import Places
@@ -29,7 +29,7 @@ def face_trusts(places: Places, own: Glimpse, twin: Glimpse, landmarks: bool) ->
     bare = own.materials != HAIR
     if (usual := features * trusts * skin > 0.5).any():
         found = tones(np.stack([own.colours, twin.colours]))
-        strays = np.linalg.norm((found - np.median(found[usual], 0)) * (0.6, 1, 1), axis=2)
+        strays = np.linalg.norm((found - lit_tone(found[usual])) * (0.6, 1, 1), axis=2)
         blotched = (strays[0] - strays[1]) * trusts.min(0) * bare * skin[1]
         worse = np.maximum(worse, _spread(places, blotched, face * places.frontal()) * face * bare)
     *eyes, mouth = _feature_masks(places)

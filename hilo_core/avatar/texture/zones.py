@@ -47,11 +47,12 @@ def zones(vertices: Places, samples: Places, materials: np.ndarray) -> list[Zone
     outer = cloth * (1 - np.maximum(piece, inner) * (1 - samples.behind()))
 
     scalp = vertices.scalp(_hair_length(up[locks]))
-    face = vertices.face() * (1 - scalp)
+    bare = 1 - vertices.collar()
+    face = vertices.face() * (1 - scalp) * bare
     features = face * vertices.features()
     _, _, arms, hands, _, feet = vertices.parts.T
     column = np.maximum(1 - scalp - face - arms - hands - feet, 0)
-    lower, neck = column * (1 - vertices.above("pelvis")), column * vertices.neck()
+    lower, neck = column * (1 - vertices.above("pelvis")), column * vertices.above("neck") * bare
     upper, back = column - lower - neck, vertices.behind()
     clothed = lower * vertices.clothed()
     seat = clothed * back * ramp(vertices.points[:, 1] - hip, -0.2, -0.12)
