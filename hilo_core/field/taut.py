@@ -21,6 +21,7 @@ def taut(body: Surface, rest: np.ndarray) -> Surface:
     for _ in range(6):  # In a cleft the normals face each other.
         normals[moving] = unit(mean @ normals)
     normals = normals[moving]
+    # Cloth only bridges, except that it presses the points of the chest flat.
     pressed = 0.2 * (ramp(height, 0.66, 0.69) * ramp(height, 0.79, 0.76) * ramp(ahead, 0.6, 0.75))[moving]
     spacing = np.linalg.norm(trunk.area_vectors, axis=1).mean() * 2.3
     for _ in range(round(_ROUNDS_AREA / spacing)):

@@ -45,9 +45,8 @@ def with_folds(surface: Surface, maps: ClothMaps) -> Surface:
     rises = -np.einsum("ni,ni->n", slopes[start] + slopes[end], spans) / 2
 
     count, degrees = len(vertices), np.diff(mean.indptr)
-    system = sparse.diags(degrees + 1.5 * (spacing / _REACH) ** 2 * (1 + 4 * (1 - trust)) + _SNAP * on_outline) - (
-        mean != 0
-    )
+    held = 1.5 * (spacing / _REACH) ** 2 * (1 + 4 * (1 - trust)) + _SNAP * on_outline
+    system = sparse.diags(degrees + held) - (mean != 0)
     pulls = np.bincount(end, rises, count) - np.bincount(start, rises, count) + _SNAP * on_outline * gaps
     heights, _ = cg(system, pulls, rtol=0.01)
     return Surface(vertices + normals * (_DEEPEST * np.tanh(heights / _DEEPEST))[:, None], surface.faces)

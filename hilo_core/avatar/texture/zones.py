@@ -83,6 +83,7 @@ def witnesses(samples: Places) -> dict[int, list[np.ndarray]]:
     """For the top and the bottom, weights (M,) of groups of samples that all show its main fabric.
 
     A jacket shows on the flanks, the shoulders and the sleeves. Its lining, a strap or a dress under it do not.
+    The flanks count twice, so that a vest beats the sleeves under it.
     """
     trunk, _, arm, _, leg, _ = samples.parts.T > 0.4
     across, chest = np.abs(samples.points[:, 0]), 1 - samples.above("neck")
