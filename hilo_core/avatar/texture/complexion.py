@@ -67,4 +67,4 @@ def _drawn(outlines: list[np.ndarray], shape: tuple[int, ...], margin: float) ->
 
 
 def _blurred(image: np.ndarray, sigma: float) -> np.ndarray:
-    return cv2.stackBlur(image, (2 * int(2.4 * sigma) + 1,) * 2)
+    return cv2.stackBlur(image.astype(np.float32), (2 * int(2.4 * sigma) + 1,) * 2)
