@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
+from scipy.ndimage import map_coordinates
 
 from .rotations import to_matrices, turn_between, unit
 
@@ -42,6 +43,10 @@ class Camera:
         """
         columns, rows = self.project(points).clip(0, np.subtract(self.size, 1)).astype(int).T // step
         return rows, columns
+
+    def pixel_width(self, point: np.ndarray) -> float:
+        """How many metres a pixel spans at a world point (3,)."""
+        return (1 if self.orthographic else -self.to_view(point)[2]) / self.focal
 
     def rays(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """World origins and unit directions (..., 3) of the rays through pixels (..., 2)."""
@@ -98,3 +103,8 @@ def warp(image: np.ndarray, source: Camera, target: Camera, border: int = cv2.BO
     half = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])  # OpenCV puts pixel centres on whole numbers.
     homography = np.linalg.inv(half) @ homography @ half
     return cv2.warpPerspective(image, homography, target.size, flags=cv2.INTER_LINEAR, borderMode=border)
+
+
+def values_at(image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """Bilinear samples (...,) of a map (H, W) at pixels (..., 2); zero beyond it."""
+    return map_coordinates(image, np.moveaxis(pixels, -1, 0)[::-1] - 0.5, order=1)

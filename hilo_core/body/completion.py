@@ -46,7 +46,7 @@ def completed(cues: Cues, person: Person, body: Surface) -> Cues:
         return cues
     cues = _widened(cues, cues.camera.project(body.vertices))
     camera, hits = cues.camera, RayCaster(body).look(cues.camera)
-    pixel = -camera.to_view(body.vertices.mean(0))[2] / camera.focal
+    pixel = camera.pixel_width(body.vertices.mean(0))
     share = (pixel * edge_distances(in_frame(person, camera)) / _BLEND).clip(0, 1)
     seen, made_up = edge_distances(cues.mask > 0.5).clip(-20, 20), edge_distances(hits.mask) - _EASE / pixel
     mask = np.where(share > 0, (0.5 - seen - share * (made_up - seen)).clip(0, 1), cues.mask)

@@ -54,7 +54,7 @@ def with_face(body: PosedBody, person: Person) -> PosedBody:
     anchors = interpolate(placed, *face_anchors())
     misses = origins + rays * np.einsum("ni,ni->n", anchors - origins, rays)[:, None] - anchors
     facing = -np.einsum("ni,ni->n", unit(anchors - body.joints[JOINT["head"]]), rays)
-    pixel = -camera.to_view(middle)[2] / camera.focal
+    pixel = camera.pixel_width(middle)
     errors = (0.0015 + pixel) / np.clip(facing + 0.3, 0.05, 1)  # The far side's landmarks are guesses.
     to_world = turn @ body.transforms[JOINT["head"], :, :3]
     seen_axes = camera.aimed(rays.mean(0)).rotation[:2]

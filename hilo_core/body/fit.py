@@ -52,7 +52,7 @@ class Fit:
     @property
     def pixel(self) -> float:
         """The width in metres of a pixel of the cues, at the pelvis."""
-        return -self.cues.camera.to_view(self.body.joints[0])[2] / self.cues.camera.focal
+        return self.cues.camera.pixel_width(self.body.joints[0])
 
     @cached_property
     def body_with_face(self) -> PosedBody:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import map_coordinates
 
+from ..camera import values_at
 from ..cues.maps import Cues, Guess
 from ..photo.person import Person
 from ..rotations import to_axis_angles, to_matrices, unit
@@ -63,7 +63,7 @@ def _without_false_face(person: Person, cues: Cues) -> Person:
     if person.face is None:
         return person
     pixels = person.pixels_in(cues.camera, person.face.pixels)
-    on_person = map_coordinates(cues.mask, pixels.T[::-1] - 0.5, order=1)
+    on_person = values_at(cues.mask, pixels)
     return person if on_person.mean() > _LEAST_FACE else replace(person, face=None)
 
 

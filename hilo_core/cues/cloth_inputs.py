@@ -20,7 +20,7 @@ def cloth_inputs(cues: Cues, body: RayCaster, coordinates: np.ndarray, middle: n
     `coordinates` (V, 3) are the body's in the T-pose, from 0 to 1, and depths count from `middle` (3,).
     """
     camera, surface = cues.camera.resized(1 / STEP), body.surface
-    metres = 1 / camera.focal if camera.orthographic else -camera.to_view(middle)[2] / camera.focal
+    metres = camera.pixel_width(middle)
     sides, filled, gap = _depths(body, camera, middle)
     _, wrap_depths, wrap_gap = _depths(RayCaster(wrap(surface.vertices, coordinates)), camera, middle)
     normals = [unit(hits.blend(surface.normals)) @ camera.rotation.T for hits in sides]

@@ -6,10 +6,10 @@ Cloth falls straight down from the widest place above it, and flares to the fron
 import cv2
 import numpy as np
 import torch
-from scipy.ndimage import gaussian_filter1d, grey_opening, map_coordinates
+from scipy.ndimage import gaussian_filter1d, grey_opening
 from scipy.spatial import KDTree
 
-from ..camera import Camera
+from ..camera import Camera, values_at
 from ..cues import cloth
 from ..cues.cloth_inputs import edge_distances
 from ..cues.maps import PARTS
@@ -44,7 +44,7 @@ def find_skirt(
     shown = labels == 1 + np.bincount(labels.ravel())[1:].argmax()
     right = unit(np.cross([0, 1, 0], camera.rotation[2]))
     axes = np.stack([right, (0, 1, 0), np.cross(right, [0, 1, 0])])
-    pixel = (1 if camera.orthographic else -camera.to_view(body.middle)[2]) / camera.focal
+    pixel = camera.pixel_width(body.middle)
     if shown.sum() * pixel**2 < _SMALLEST or cue[shown].mean() < _SURE or (legs := _legs(body, axes)) is None:
         return None
     points, arms = points[shown].reshape(-1, 3), body.surface.vertices[np.abs(body.values[:, 0] - 0.5) > 0.2]
@@ -118,7 +118,7 @@ def _hem(
     across = (columns - x) / width
     ahead = z + slant * columns + depth * np.maximum(1 - np.abs(across) ** SQUARENESS, 0) ** (1 / SQUARENESS)
     pixels = camera.project(np.stack(np.broadcast_arrays(columns, levels[:, None], ahead), -1))
-    shown = map_coordinates(skirt * 1.0, np.moveaxis(pixels, -1, 0)[::-1] - 0.5, order=1) > 0.5
+    shown = values_at(skirt * 1.0, pixels) > 0.5
     found = shown.sum(0) > 2
     if found.sum() < 3:
         return None

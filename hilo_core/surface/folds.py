@@ -5,6 +5,7 @@ import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.linalg import cg
 
+from ..camera import values_at
 from ..cues.cloth_inputs import outline_distances
 from ..cues.maps import ClothMaps
 from ..mesh import Surface
@@ -61,7 +62,7 @@ def _seen_normals(
         side = np.flatnonzero(sign * facing > 0)
         # Blurred, as folds finer than the mesh would alias.
         layers = cv2.GaussianBlur(np.dstack([image, maps.mask]).astype(np.float32), (0, 0), max(0.3 * cell, 0.1))
-        samples = np.stack([_at(layer, pixels[side]) for layer in layers.transpose(2, 0, 1)], 1)
+        samples = np.stack([values_at(layer, pixels[side]) for layer in layers.transpose(2, 0, 1)], 1)
         wanted[side] = unit(samples[:, :3]) @ maps.camera.rotation
         trust[side] = ramp(samples[:, 3], 0.5, 0.95) * _in_the_open(pixels[side] / cell, sign * depths[side], spacing)
     return wanted, trust * ramp(np.abs(facing), 0.15, 0.5)
@@ -73,7 +74,7 @@ def _to_outline(
     """How many metres (V,) each vertex lies within the outline, and how surely (V,) it belongs on it, from 0 to 1."""
     rim, (gaps, sure) = np.abs(facing) < _RIM, np.zeros((2, len(pixels)))
     outline, outward = outline_distances(maps.mask), normals[rim] @ maps.camera.rotation[:2].T * (1, -1)
-    here, beyond = _at(outline, pixels[rim]), _at(outline, pixels[rim] + outward)
+    here, beyond = values_at(outline, pixels[rim]), values_at(outline, pixels[rim] + outward)
     gaps[rim] = -here * pixel
     # The edge of a limb that has the trunk behind it is not the outline, however near that is.
     corner, covered = pixels.min(0) - 3 * cell, np.zeros((np.ptp(pixels, axis=0) / cell).astype(int) + 8, bool)
@@ -81,10 +82,6 @@ def _to_outline(
     free = ~covered[*((pixels[rim] - corner) / cell + 2.2 * outward).astype(int).T]
     sure[rim] = ramp(np.abs(facing[rim]), _RIM, 0) * ramp(beyond - here, 0.4, 0.8) * free
     return gaps, sure * ramp(np.abs(gaps), 2 * _DEEPEST, _DEEPEST)
-
-
-def _at(image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
-    return ndimage.map_coordinates(image, pixels.T[::-1] - 0.5, order=1)
 
 
 def _in_the_open(cells: np.ndarray, heights: np.ndarray, spacing: float) -> np.ndarray:

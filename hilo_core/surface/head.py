@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy import ndimage
 
 from ..body.model import PosedBody, open_body
 from ..body.skeleton import JOINT, MOVES
+from ..camera import values_at
 from ..cues.maps import PARTS, Cues
 from ..mesh import Surface
 from ..rays import RayCaster
@@ -93,7 +93,7 @@ def _skin_seen(cues: Cues, centre: np.ndarray, points: np.ndarray) -> tuple[np.n
     """For points (..., 3) on the head: the odds of skin at their pixels, and 1 unless they are on its far side."""
     pixels = cues.camera.project(points)
     odds = cues.parts[..., PARTS.index("skin")].astype(np.float32)
-    skin = ndimage.map_coordinates(odds, np.moveaxis(pixels, -1, 0)[::-1] - 0.5, order=1)
+    skin = values_at(odds, pixels)
     return skin, ramp((unit(points - centre) * cues.camera.rays(pixels)[1]).sum(-1), 0.5, 0.1)
 
 

@@ -25,9 +25,14 @@ def with_locks(surface: Surface, fit: Fit) -> Surface:
     behind_face = skin * hidden * ((fit.model.weights @ MOVES[JOINT["neck"]])[nearest] > 0.5)
     across, up, forward = ((points - body.joints[head]) @ body.transforms[head, :, :3]).T
     share = ramp(hair + behind_face, 0.4, 0.8) * ramp(gaps, 0.016, 0.03) * ramp(np.hypot(across, forward), 0.03, 0.07)
-    noise = gaussian_filter(np.random.default_rng(0).normal(size=(32, 4 * _AROUND)), (2.5, 1.6), mode="wrap")
     places = 50 * up, 2 * _AROUND * np.arctan2(across, -forward) / np.pi
-    heights = _DEPTH * share * map_coordinates(noise / noise.std(), places, order=1, mode="grid-wrap")
+    heights = _DEPTH * share * streaks((32, 4 * _AROUND), (2.5, 1.6), places)
     vertices = surface.vertices.copy()
     vertices[near] += heights[:, None] * surface.normals[near]
     return Surface(vertices, surface.faces)
+
+
+def streaks(size: tuple[int, int], blur: tuple[float, float], places: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    """Fixed noise (N,) of deviation 1, at rows and columns (N,) of a grid that repeats. `blur` is in its cells."""
+    noise = gaussian_filter(np.random.default_rng(0).normal(size=size), blur, mode="wrap")
+    return map_coordinates(noise / noise.std(), places, order=1, mode="grid-wrap")

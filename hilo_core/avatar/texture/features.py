@@ -3,8 +3,6 @@
 import cv2
 import numpy as np
 
-from ...body.face import face_anchors
-from ...mesh import interpolate
 from .places import Places
 from .texels import Texels
 
@@ -21,7 +19,7 @@ _CHEEKS = (50, 280)
 
 def with_features(colours: np.ndarray, vertices: Places, texels: Texels) -> np.ndarray:
     """Guessed colours (N, 3) with a face drawn on them, which shows wherever no photo does."""
-    anchors = interpolate(vertices.body.rest_vertices, *face_anchors())
+    anchors = vertices.face_marks
     corner, points = anchors.min(0), texels.within @ vertices.points
     within = (points > corner).all(1) & (points[:, :2] < anchors.max(0)[:2]).all(1)
     face = np.flatnonzero(within & (texels.within @ vertices.features() > 0.1))

@@ -2,10 +2,10 @@
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter, map_coordinates
 from scipy.spatial import KDTree
 
 from ...body.skeleton import JOINT
+from ...surface.locks import streaks
 from ...surface.smoothing import ramp
 from .colours import tones
 from .parts import ARM, BOTTOM, HAIR, SKIN, TOP
@@ -59,9 +59,8 @@ def strands(vertices: Places, texels: Texels, materials: np.ndarray) -> np.ndarr
     """Factors (N,) about 1 that draw strands, falling from the crown, where the material (N,) is hair."""
     hair, factors = materials == HAIR, np.ones(len(materials), np.float32)
     across, up, forward = (texels.within[hair] @ vertices.from_eyes.T).T
-    noise = gaussian_filter(np.random.default_rng(0).normal(size=(64, 160)), (3, 0.6), mode="wrap")
     places = 120 * (up + forward / 2), 80 * np.arctan2(across, -forward - 0.07) / np.pi
-    factors[hair] = np.exp(0.13 * map_coordinates(noise / noise.std(), places, order=1, mode="grid-wrap"))
+    factors[hair] = np.exp(0.13 * streaks((64, 160), (3, 0.6), places))
     return factors
 
 

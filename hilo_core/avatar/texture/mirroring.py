@@ -4,11 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...body.face import face_anchors
 from ...body.model import PosedBody
 from ...body.skeleton import JOINT, SIDES
 from ...body.skinning import apply
-from ...mesh import interpolate
 from ...surface.smoothing import ramp
 from .features import EYES
 from .parts import FOOT, HEAD
@@ -33,7 +31,7 @@ def face_twins(places: Places, normals: np.ndarray) -> Twins:
     chosen = np.flatnonzero(places.parts[:, HEAD] > 0.5)
     rest, transform = places.points[chosen] * (-1, 1, 1), places.body.transforms[JOINT["head"]]
     # Each eye is mirrored back about its own middle, or the two would look in opposite directions.
-    lids = interpolate(places.body.rest_vertices, *face_anchors())[list(EYES[1]), :2]
+    lids = places.face_marks[list(EYES[1]), :2]
     off = np.c_[np.abs(rest[:, 0]), rest[:, 1]] - (lids.min(0) + lids.max(0)) / 2
     within = np.linalg.norm(off / np.ptp(lids, axis=0), axis=1) + (places.from_eyes[2, chosen] < -0.03)
     rest[:, 0] -= 2 * off[:, 0] * np.sign(rest[:, 0]) * ramp(within, 0.58, 0.45)

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from ...body.face import face_anchors
 from ...body.model import PosedBody
 from ...body.skeleton import JOINT
+from ...mesh import interpolate
 from ...surface.smoothing import ramp
 from .parts import ARM, HAND, HEAD
 
@@ -26,6 +28,11 @@ class Places:
     def from_eyes(self) -> np.ndarray:
         """Metres from the middle, above the eyes and in front of them, (3, N)."""
         return (self.points - self.body.rest_joints[JOINT["left_eye_smplhf"]] * (0, 1, 1)).T
+
+    @property
+    def face_marks(self) -> np.ndarray:
+        """MediaPipe's face landmarks (468, 3) on the body."""
+        return interpolate(self.body.rest_vertices, *face_anchors())
 
     def above(self, joint: str) -> np.ndarray:
         """Higher than a joint."""

@@ -3,8 +3,6 @@
 import cv2
 import numpy as np
 
-from ...body.face import face_anchors
-from ...mesh import interpolate
 from ...surface.smoothing import ramp
 from .colours import lit_tone, tones
 from .features import BROWS, EYES, LIPS
@@ -56,7 +54,7 @@ def _spread(places: Places, excess: np.ndarray, weights: np.ndarray) -> np.ndarr
 
 def _feature_masks(places: Places) -> np.ndarray:
     """From 1 on them to 0 around them, (3, M): each eye with its brow, and the mouth."""
-    anchors, masks = interpolate(places.body.rest_vertices, *face_anchors())[:, :2], []
+    anchors, masks = places.face_marks[:, :2], []
     for marks in (*(anchors[[*eye, *brow]] for eye, brow in zip(EYES, BROWS)), anchors[list(LIPS)]):
         beyond = np.maximum(places.points[:, :2] - marks.max(0), marks.min(0) - places.points[:, :2])
         masks.append(ramp(np.linalg.norm(np.maximum(beyond, 0), axis=1), 0.016, 0.002) * places.frontal())

@@ -15,7 +15,7 @@ from .mirroring import Twins, face_twins, shoe_twins
 from .parts import HAIR, HEAD, SHOES, SKIN
 from .places import Places
 from .portrait import face_trusts
-from .sight import Sight
+from .sight import Glimpse, Sight
 from .texels import Texels, sampled
 
 BLOCK = 32  # Texels. Photos are laid on in blocks, most of which they do not touch.
@@ -65,19 +65,20 @@ def layers(mesh: SkinnedMesh, vertices: Places, texels: Texels, fit: Fit, size: 
     seen = sight.glimpse(rest, points, normals)
     own = Layer(photo, pixels(points), seen.trust, seen.materials, False)
 
-    def borrowed(pair: Twins) -> Layer:
-        twin, chosen = sight.glimpse(pair.rest, pair.points, pair.normals), pair.chosen
-        trust = twin.trust * pair.shares * np.isin(twin.materials, (SKIN, HAIR, SHOES))
-        if pair is face:
-            here = sight.glimpse(rest[chosen], points[chosen], normals[chosen])
-            on_head = Places(rest[chosen], places.parts[chosen], posture)
-            own.trust[chosen], trust = face_trusts(on_head, here, replace(twin, trust=trust), bool(fit.person.face))
-        layer = Layer(photo, own.pixels.copy(), np.zeros_like(own.trust), own.materials.copy(), True)
-        layer.pixels[chosen], layer.trust[chosen], layer.materials[chosen] = pixels(pair.points), trust, twin.materials
+    def twin_of(pair: Twins) -> Glimpse:
+        twin = sight.glimpse(pair.rest, pair.points, pair.normals)
+        return replace(twin, trust=twin.trust * pair.shares * np.isin(twin.materials, (SKIN, HAIR, SHOES)))
+
+    def borrowed(pair: Twins, twin: Glimpse) -> Layer:
+        layer, at = Layer(photo, own.pixels.copy(), np.zeros_like(own.trust), own.materials.copy(), True), pair.chosen
+        layer.pixels[at], layer.trust[at], layer.materials[at] = pixels(pair.points), twin.trust, twin.materials
         return layer
 
     face = face_twins(places, normals)
-    return [own, *map(borrowed, [face, *shoe_twins(places, normals)])]
+    on_head, other_side = Places(rest[face.chosen], places.parts[face.chosen], posture), twin_of(face)
+    own.trust[face.chosen], trust = face_trusts(on_head, seen[face.chosen], other_side, bool(fit.person.face))
+    shoes = [borrowed(pair, twin_of(pair)) for pair in shoe_twins(places, normals)]
+    return [own, borrowed(face, replace(other_side, trust=trust)), *shoes]
 
 
 def _enlarged(image: np.ndarray, top: int, left: int, zoom: int) -> np.ndarray:

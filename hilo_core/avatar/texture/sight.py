@@ -30,6 +30,9 @@ class Glimpse:
     colours: np.ndarray  # (N, 3) sRGB, to about 4 mm.
     facing: np.ndarray  # (N,) the cosine between the normal and the line of sight.
 
+    def __getitem__(self, chosen: np.ndarray) -> "Glimpse":
+        return Glimpse(self.trust[chosen], self.materials[chosen], self.colours[chosen], self.facing[chosen])
+
 
 @dataclass(frozen=True)
 class Sight:
@@ -48,17 +51,18 @@ class Sight:
         points, regions = hits.blend(rest), np.full(hits.mask.shape, BACKGROUND)
         regions[hits.mask] = sided(hits.blend(parts).argmax(1), points)
         head, hands, arms = (hits.mask & (regions % PART_COUNT == part) for part in (HEAD, HAND, ARM))
+        shown = hits.scatter(points)
         mask = (warp(fit.mask, person.camera, cues.camera) > 127) & (cues.parts[..., OTHER] < 0.6)
         slack = np.where(head, FACE_SLACK if person.face else 0.8, 1)
-        trust = pixel_trust(cues.image, mask, regions, hits.scatter(points), pixel, slack)
+        trust = pixel_trust(cues.image, mask, regions, shown, pixel, slack)
         trust *= np.where(hands | arms, 1, _clear_of_arms(fit, head, pixel))
         materials = cues.parts[..., SKIN:].argmax(2) + SKIN
         # A limb that is fitted beside its pixels would leave a patch of skin on the clothes behind it.
-        trust *= np.where(materials == SKIN, _in_place(cues, hits.scatter(points)), 1)
+        trust *= np.where(materials == SKIN, _in_place(cues, shown), 1)
         skin = (materials == SKIN) & _like_the_face(cues.image, head & (materials == SKIN))
         # A hand in a pocket or behind a phone is skin too, and fingers a few pixels wide would only make blotches.
         trust[hands] *= skin[hands] * np.interp(person.camera.focal / distance, (400, 900), (0.3, 1))
-        return Sight(cues, hits.scatter(points), trust, materials)
+        return Sight(cues, shown, trust, materials)
 
     def glimpse(self, rest: np.ndarray, points: np.ndarray, normals: np.ndarray) -> Glimpse:
         """For rest points (N, 3) of the mesh, as posed (N, 3) and with posed normals (N, 3)."""
