@@ -5,6 +5,10 @@ import os
 from dataclasses import dataclass
 
 import torch
+
+# Its functions take the process group of the moment as a default argument. Left for the first optimiser to import, they
+# would keep ours alive, and Gloo's threads would then abort the process if they were still busy as Python shuts down.
+import torch.distributed.nn
 from torch import Tensor, distributed
 
 from hilo_core.devices import pick_device

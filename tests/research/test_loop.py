@@ -43,12 +43,14 @@ def test_a_killed_run_ends_where_an_unbroken_one_does(records, tmp_path):
     assert toy_run.run(records, checkpoint, steps) == []
 
 
-def test_two_processes_learn_what_one_does(records, tmp_path):
+def test_two_processes_learn_what_one_does_and_end_cleanly(records, tmp_path):
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--local-addr=127.0.0.1"]
     torchrun += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
     script = [toy_run.__file__, records, tmp_path / "two.pt", "20", "0", "rmsprop"]
     loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-    subprocess.run(torchrun + script, env=ENVIRONMENT | loopback, check=True, timeout=200)
+    ran = subprocess.run(torchrun + script, env=ENVIRONMENT | loopback, capture_output=True, text=True, timeout=200)
+    assert ran.returncode == 0, ran.stderr
+    assert ran.stdout.count("groups left: 0") == 2  # A group's threads would now and then abort the exit.
     toy_run.run(records, tmp_path / "one.pt", 20, optimiser="rmsprop")
     assert torch.allclose(weights(tmp_path / "two.pt"), weights(tmp_path / "one.pt"), atol=1e-4)
 

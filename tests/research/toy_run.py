@@ -1,6 +1,8 @@
 """Tiny records, and a script that trains on them: `toy_run.py RECORDS CHECKPOINT STEPS`."""
 
+import atexit
 import sys
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -49,4 +51,8 @@ def run(records, checkpoint, steps, dropout=0.0, optimiser="muon", save_seconds=
 
 
 if __name__ == "__main__":
+    groups = weakref.WeakSet()
+    atexit.register(lambda: print(f"groups left: {len(groups)}"))  # Runs after the handlers that training adds.
     run(*sys.argv[1:])
+    if torch.distributed.is_initialized():
+        groups.add(torch.distributed.group.WORLD)
