@@ -7,6 +7,7 @@ from .avatar.avatar import Avatar
 from .body.fit import Fit
 from .body.fitting import fit_body
 from .body.smplx_model import converted, read_smplx
+from .cores import serial_blas
 from .devices import memory_advice
 from .field.field import Field
 from .networks import load_networks
@@ -17,6 +18,7 @@ from .surface.finish import finished_surface
 
 
 @memory_advice()
+@serial_blas()
 def fit(photo: Path | str, settings: Settings = Settings(), stages: Stages | None = None) -> Fit:
     """Find the chosen person in a photo, and fit the body and the camera to them."""
     stages = stages or Stages()
@@ -36,6 +38,7 @@ def fit(photo: Path | str, settings: Settings = Settings(), stages: Stages | Non
 
 
 @memory_advice()
+@serial_blas()
 def build(fit: Fit, settings: Settings = Settings(), stages: Stages | None = None) -> Avatar:
     """Make the clothed surface around a fitted body. The rig and textures follow when they are first used."""
     stages = stages or Stages()

@@ -12,6 +12,7 @@ from ..body.fit import Fit
 from ..body.model import PosedBody
 from ..body.skeleton import JOINT, JOINT_NAMES
 from ..body.skinning import apply, joint_transforms, unskin
+from ..cores import serial_blas
 from ..errors import HiloError
 from ..files import whole_file
 from ..mesh import Surface
@@ -50,6 +51,7 @@ class Avatar:
         self.camera = fit.person.photo_camera.moved(np.eye(3), self._shift, self._scale)
 
     @cached_property
+    @serial_blas()
     def character(self) -> Character:
         """The rigged and textured game mesh."""
         quality = self.settings.resolved

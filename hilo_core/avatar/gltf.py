@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ..cores import side_by_side
 from ..rotations import to_matrices, unit
 from .armature import BONE_NAMES, BONE_PARENTS, bones
-from .character import Character, SkinnedMesh
+from .character import Character, SkinnedMesh, Textures
 from .engines import ENGINES
 from .simplify import split_at_seams
 from .texture.tangents import tangents
@@ -62,11 +63,15 @@ def glb(character: Character, name: str, engine: str | None = None) -> bytes:
     names = [ENGINES[engine].bones[bone] if engine else bone for bone in BONE_NAMES]
     first = int(names[0] is None)  # The first bone that is written. Only the root is ever left out.
     _add_skeleton(document, character, names, first)
-    _add_material(document, character, name)
+    primitives, images = side_by_side(
+        lambda: [_primitive(document, mesh, uvs, 1 - first) for mesh, uvs in zip(character.lods, character.uvs)],
+        lambda: _encoded(character.textures),
+    )
+    _add_material(document, *images, name)
     roots = [0]
-    for level, (mesh, uvs) in enumerate(zip(character.lods, character.uvs)):
+    for level, primitive in enumerate(primitives):
         label = f"{name}_LOD{level}" if len(character.lods) > 1 else name
-        index = document.add("meshes", name=label, primitives=[_primitive(document, mesh, uvs, 1 - first)])
+        index = document.add("meshes", name=label, primitives=[primitive])
         roots.append(document.add("nodes", name=label, mesh=index, skin=0))
     document.add("scenes", name=name, nodes=roots)
     return document.packed()
@@ -105,18 +110,27 @@ def _quaternions(matrices: np.ndarray) -> np.ndarray:
     return Rotation.from_matrix(matrices).as_quat().clip(-1, 1)
 
 
-def _add_material(document: _Document, character: Character, name: str) -> None:
-    def texture(label: str, pixels: np.ndarray, kind: str, *options: int) -> dict[str, int]:
-        view = document.view(cv2.imencode(f".{kind}", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), options)[1].tobytes())
+def _encoded(textures: Textures) -> tuple[bytes, bytes]:
+    """The colour map as a JPEG file, and the normal map as a PNG file."""
+
+    def file(pixels: np.ndarray, suffix: str, *options: int) -> bytes:
+        return cv2.imencode(suffix, cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+
+    return file(textures.colour, ".jpg", cv2.IMWRITE_JPEG_QUALITY, 95), file(textures.normal, ".png")
+
+
+def _add_material(document: _Document, colour_jpeg: bytes, normal_png: bytes, name: str) -> None:
+    def texture(label: str, file: bytes, kind: str) -> dict[str, int]:
+        view = document.view(file)
         image = document.add("images", name=f"{name}_{label}", mimeType=f"image/{kind}", bufferView=view)
         return {"index": document.add("textures", source=image)}
 
-    colour = texture("colour", character.textures.colour, "jpeg", cv2.IMWRITE_JPEG_QUALITY, 95)
+    colour = texture("colour", colour_jpeg, "jpeg")
     document.add(
         "materials",
         name=name,
         pbrMetallicRoughness={"baseColorTexture": colour, "metallicFactor": 0.0, "roughnessFactor": 0.8},
-        normalTexture=texture("normal", character.textures.normal, "png"),
+        normalTexture=texture("normal", normal_png, "png"),
     )
 
 

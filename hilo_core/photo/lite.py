@@ -7,17 +7,18 @@ from contextlib import contextmanager
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
+from ..cores import CORES
 from ..downloads import model_path
 from .region import Region
 
 
 class LiteModel:
-    """A model that takes one square RGB picture. It runs on one thread."""
+    """A model that takes one square RGB picture."""
 
     def __init__(self, name: str, black: float = 0.0) -> None:
         """`name` is one of `downloads.MODELS`. Its input runs from `black` to 1."""
         # From bytes, since LiteRT cannot open every non-Latin path on Windows.
-        self._interpreter = Interpreter(model_content=model_path(name).read_bytes(), num_threads=1)
+        self._interpreter = Interpreter(model_content=model_path(name).read_bytes(), num_threads=CORES)
         with _no_stderr():  # LiteRT announces its delegate there, and has no setting to stop it.
             self._interpreter.allocate_tensors()
         self._input = self._interpreter.get_input_details()[0]

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ...body.fit import Fit
-from ...body.skinning import skin
+from ...cores import side_by_side
 from ...cues.crop import HINT_STEP
 from ...mesh import Surface
 from ..character import SkinnedMesh, Textures
@@ -19,7 +19,7 @@ from .normal_map import normal_map
 from .parts import part_weights
 from .places import Places
 from .plain import split
-from .projection import Layer, layers
+from .projection import Layer, Projector
 from .texels import Texels, resized
 
 GRID = 512  # Decisions are made in an image of this size, at about 4 mm a texel. Only the photo is laid on in full.
@@ -27,12 +27,25 @@ GRID = 512  # Decisions are made in an image of this size, at about 4 mm a texel
 
 def bake(mesh: SkinnedMesh, uvs: np.ndarray, fit: Fit, dense: Surface, size: int) -> Textures:
     """Textures of `size` pixels for a mesh in the fit's T-pose with UVs (F, 3, 2). `dense` is in the fit's world."""
-    texels = Texels.of(mesh.rest, uvs, GRID)
-    posed = Surface(skin(mesh.rest.vertices, mesh.weights, fit.body.transforms), mesh.rest.faces)
-    normal = normal_map(posed, uvs, texels if size <= 4 * GRID else Texels.of(mesh.rest, uvs, 2 * GRID), dense)
-
     vertices = Places(mesh.rest.vertices, part_weights(mesh.weights), fit.body_with_face)
-    stack = [layer for view in (fit, fit.back) if view for layer in layers(mesh, vertices, texels, view, size)]
+    texels, projectors = side_by_side(
+        lambda: Texels.of(mesh.rest, uvs, GRID),
+        lambda: [Projector(mesh, vertices, view, size) for view in (fit, fit.back) if view],
+    )
+
+    def normals() -> np.ndarray:
+        grid = texels if size <= 4 * GRID else Texels.of(mesh.rest, uvs, 2 * GRID)
+        return resized(normal_map(projectors[0].posed, uvs, grid, dense), size)
+
+    (colour, guessed), normal = side_by_side(lambda: _colour_map(projectors, vertices, texels, fit, size), normals)
+    return Textures(colour, normal, guessed)
+
+
+def _colour_map(
+    projectors: list[Projector], vertices: Places, texels: Texels, fit: Fit, size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """`Textures.colour` and `Textures.guessed`."""
+    stack = [layer for projector in projectors for layer in projector.layers(texels)]
     stack.sort(key=lambda layer: layer.borrowed)
     photos, materials, trust = _flattened(stack, texels, size)
     softened = texels.values(cv2.medianBlur(resized(photos, GRID), 5))
@@ -49,7 +62,7 @@ def bake(mesh: SkinnedMesh, uvs: np.ndarray, fit: Fit, dense: Surface, size: int
     colour = _blended(photos, gains, texels.image(colours), texels.image(trust)[..., None])
     _add_weave(colour, texels.image((weave * (1 - trust[:, None, None])).round().astype(np.int16)))
     seen = np.max([layer.trust for layer in stack if not layer.borrowed], 0) * (trust > 0)
-    return Textures(colour, resized(normal, size), resized(texels.image((255.5 - 255 * seen).astype(np.uint8)), size))
+    return colour, resized(texels.image((255.5 - 255 * seen).astype(np.uint8)), size)
 
 
 def _flattened(stack: list[Layer], texels: Texels, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

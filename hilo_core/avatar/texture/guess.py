@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from ...cores import each
 from ...cues.maps import PARTS
 from ...surface.smoothing import ramp
 from .colours import could_be_skin, likeness, quantised, squared_distances, tones
 from .parts import BOTTOM, HAIR, HEAD, SHOES, SKIN, TOP
 from .places import Places
 from .texels import Texels
-from .zones import witnesses, zones
+from .zones import Zone, witnesses, zones
 
 CELL = 0.022  # Metres. Seen texels vote in cells of this size.
 NEAREST = 0.008  # Metres. Cells that are closer count no more for it.
@@ -66,16 +67,22 @@ def guess(
         (palette.materials == material, _main_fabric(palette, material, np.array(groups) @ ballots))
         for material, groups in witnesses(samples).items()
     ]
-    for zone in zones(vertices, samples, materials[seen][firsts]):
-        members, voters = zone.members > 0.005, zone.liking > 0
+
+    def poll(zone: Zone) -> tuple[np.ndarray, np.ndarray]:
+        """Which vertices (V,) are in a zone, and its part (2, members, K) of their votes."""
+        members, voters, found = zone.members > 0.005, zone.liking > 0, []
         liked = (ballots * zone.liking[:, None])[voters]
-        for vote, metric in zip(votes, np.minimum(zone.metric, np.array([[1], [0.1]]))):
+        for metric in np.minimum(zone.metric, np.array([[1], [0.1]])):
             tally = _tally(vertices.points[members], samples.points[voters], liked, metric)
             tally[:, np.argmax(palette.materials == zone.material)] += LAST_RESORT_VOTE
             for (own, main), dissent in zip(mains, zone.dissent):  # Votes move only within a material, so hems stay.
                 favoured = tally[:, own] * (dissent + (1 - dissent) * main[own])
                 tally[:, own] = favoured * (tally[:, own].sum(1) / (favoured.sum(1) + 1e-30))[:, None]
-            vote[members] += zone.members[members, None] * tally / tally.sum(1, keepdims=True)
+            found.append(zone.members[members, None] * tally / tally.sum(1, keepdims=True))
+        return members, np.array(found)
+
+    for members, found in each(poll, zones(vertices, samples, materials[seen][firsts])):
+        votes[:, members] += found
     return _elected(texels, palette, votes[0], votes[1], vertices.parts[:, HEAD])
 
 

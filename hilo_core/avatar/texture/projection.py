@@ -7,8 +7,6 @@ import cv2
 import numpy as np
 
 from ...body.fit import Fit
-from ...body.skinning import skin
-from ...mesh import Surface
 from ..character import SkinnedMesh
 from .complexion import with_even_face
 from .mirroring import Twins, face_twins, shoe_twins
@@ -44,41 +42,48 @@ class Layer:
             target[:] = colours if share.min() == 1 else cv2.blendLinear(colours, target, share, 1 - share)
 
 
-def layers(mesh: SkinnedMesh, vertices: Places, texels: Texels, fit: Fit, size: int) -> list[Layer]:
-    """The fit's photo on the mesh, and then mirrored on the face and the shoes, for a texture of `size` pixels."""
-    posed = Surface(skin(mesh.rest.vertices, mesh.weights, fit.body.transforms), mesh.rest.faces)
-    distance = float(np.linalg.norm(posed.vertices.mean(0) - fit.cues.camera.position))
-    sight, head = Sight.of(posed, mesh.rest.vertices, vertices.parts, fit, distance), vertices.parts[:, HEAD] > 0.5
-    photo, zoom = _prepared(fit, posed.vertices[head], size / 2 * distance / fit.person.camera.focal)
+class Projector:
+    """One fit's photo, and the mesh as it is posed there, for a texture of `size` pixels. It needs no UVs."""
 
-    normals, mean = posed.normals, posed.neighbour_mean()
-    for _ in range(4):
-        normals = mean @ normals
-    rest, points = np.split(texels.beyond @ np.c_[mesh.rest.vertices, posed.vertices].astype(np.float32), 2, 1)
-    normals = texels.within @ normals.astype(np.float32)
-    posture = replace(vertices.body, transforms=fit.body.transforms)  # A back photo has a pose of its own.
-    places = Places(rest, texels.within @ vertices.parts, posture)
+    def __init__(self, mesh: SkinnedMesh, vertices: Places, fit: Fit, size: int) -> None:
+        self.posed = posed = mesh.posed(fit.body.transforms)
+        self._vertices, self._fit = vertices, fit
+        distance = float(np.linalg.norm(posed.vertices.mean(0) - fit.cues.camera.position))
+        self._sight = Sight.of(posed, vertices.points, vertices.parts, fit, distance)
+        head = posed.vertices[vertices.parts[:, HEAD] > 0.5]
+        self._photo, self._zoom = _prepared(fit, head, size / 2 * distance / fit.person.camera.focal)
 
-    def pixels(points: np.ndarray) -> np.ndarray:
-        return (fit.person.camera.project(points) * zoom).astype(np.float32)
+    def layers(self, texels: Texels) -> list[Layer]:
+        """The photo on the mesh, and then mirrored on the face and the shoes."""
+        vertices, fit, sight, photo = self._vertices, self._fit, self._sight, self._photo
+        normals, mean = self.posed.normals, self.posed.neighbour_mean()
+        for _ in range(4):
+            normals = mean @ normals
+        rest, points = np.split(texels.beyond @ np.c_[vertices.points, self.posed.vertices].astype(np.float32), 2, 1)
+        normals = texels.within @ normals.astype(np.float32)
+        posture = replace(vertices.body, transforms=fit.body.transforms)  # A back photo has a pose of its own.
+        places = Places(rest, texels.within @ vertices.parts, posture)
 
-    seen = sight.glimpse(rest, points, normals)
-    own = Layer(photo, pixels(points), seen.trust, seen.materials, False)
+        def pixels(points: np.ndarray) -> np.ndarray:
+            return (fit.person.camera.project(points) * self._zoom).astype(np.float32)
 
-    def twin_of(pair: Twins) -> Glimpse:
-        twin = sight.glimpse(pair.rest, pair.points, pair.normals)
-        return replace(twin, trust=twin.trust * pair.shares * np.isin(twin.materials, (SKIN, HAIR, SHOES)))
+        seen = sight.glimpse(rest, points, normals)
+        own = Layer(photo, pixels(points), seen.trust, seen.materials, False)
 
-    def borrowed(pair: Twins, twin: Glimpse) -> Layer:
-        layer, at = Layer(photo, own.pixels.copy(), np.zeros_like(own.trust), own.materials.copy(), True), pair.chosen
-        layer.pixels[at], layer.trust[at], layer.materials[at] = pixels(pair.points), twin.trust, twin.materials
-        return layer
+        def twin_of(pair: Twins) -> Glimpse:
+            twin = sight.glimpse(pair.rest, pair.points, pair.normals)
+            return replace(twin, trust=twin.trust * pair.shares * np.isin(twin.materials, (SKIN, HAIR, SHOES)))
 
-    face = face_twins(places, normals)
-    on_head, other_side = Places(rest[face.chosen], places.parts[face.chosen], posture), twin_of(face)
-    own.trust[face.chosen], trust = face_trusts(on_head, seen[face.chosen], other_side, bool(fit.person.face))
-    shoes = [borrowed(pair, twin_of(pair)) for pair in shoe_twins(places, normals)]
-    return [own, borrowed(face, replace(other_side, trust=trust)), *shoes]
+        def borrowed(pair: Twins, twin: Glimpse) -> Layer:
+            layer, at = Layer(photo, own.pixels.copy(), np.zeros_like(own.trust), own.materials.copy(), True), pair.chosen
+            layer.pixels[at], layer.trust[at], layer.materials[at] = pixels(pair.points), twin.trust, twin.materials
+            return layer
+
+        face = face_twins(places, normals)
+        on_head, other_side = Places(rest[face.chosen], places.parts[face.chosen], posture), twin_of(face)
+        own.trust[face.chosen], trust = face_trusts(on_head, seen[face.chosen], other_side, bool(fit.person.face))
+        shoes = [borrowed(pair, twin_of(pair)) for pair in shoe_twins(places, normals)]
+        return [own, borrowed(face, replace(other_side, trust=trust)), *shoes]
 
 
 def _enlarged(image: np.ndarray, top: int, left: int, zoom: int) -> np.ndarray:
