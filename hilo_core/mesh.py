@@ -20,18 +20,21 @@ class Surface:
     @cached_property
     def area_vectors(self) -> np.ndarray:
         """Each face's normal times its area, (F, 3)."""
-        first, second, third = (self.vertices[self.faces[:, corner]] for corner in range(3))
-        return np.cross(second - first, third - first) / 2
+        first, *others = self.faces.T.copy()
+        # One coordinate at a time stays in the cache, and takes a third as long as `np.cross`.
+        (x, u), (y, v), (z, w) = ([axis[end] - axis[first] for end in others] for axis in self.vertices.T.copy())
+        return np.stack([y * w - z * v, z * u - x * w, x * v - y * u], 1) / 2
 
     @cached_property
     def normals(self) -> np.ndarray:
         """Area-weighted unit vertex normals, (V, 3)."""
-        corners, count = self.faces.ravel(), len(self.vertices)
-        return unit(np.stack([np.bincount(corners, axis.repeat(3), count) for axis in self.area_vectors.T], 1))
+        return unit(self._corners().T @ self.area_vectors)
 
     def neighbours(self) -> sparse.csr_matrix:
         """The symmetric (V, V) matrix with a 1 for each edge."""
-        edges = self._sides()
+        faces = self.faces.astype(np.int32)
+        ends = (faces.ravel(), faces[:, [1, 2, 0]].ravel())
+        edges = sparse.csr_matrix((np.ones(faces.size), ends), (len(self.vertices),) * 2)
         edges = edges + edges.T
         edges.data[:] = 1
         return edges
@@ -45,15 +48,17 @@ class Surface:
 
     def subset(self, keep: np.ndarray) -> "Surface":
         """The faces where `keep` (F,) is true, without unused vertices. Vertices keep their order."""
-        faces = self.faces[keep]
+        faces = np.compress(keep, self.faces, 0)
         used = np.zeros(len(self.vertices), bool)
         used[faces] = True
         return Surface(self.vertices[used], (used.cumsum() - 1)[faces])
 
     def largest_part(self) -> "Surface":
         """The connected part with the most vertices."""
-        _, part = connected_components(self._sides(), directed=False)
-        return self.subset(part[self.faces[:, 0]] == np.bincount(part).argmax())
+        count, links = len(self.vertices), self._corners(len(self.vertices))  # Faces link them, as further nodes.
+        links.resize(links.shape[0], links.shape[0])
+        parts, part = connected_components(links, directed=False)
+        return self if parts == 1 else self.subset(part[count:] == np.bincount(part[:count]).argmax())
 
     def sample(self, count: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Points (count, 3) spread evenly by area, and their faces (count,)."""
@@ -61,11 +66,11 @@ class Surface:
         faces = random.choice(len(areas), count, p=areas / areas.sum())
         return interpolate(self.vertices, self.faces[faces], random.dirichlet(np.ones(3), count)), faces
 
-    def _sides(self) -> sparse.csr_matrix:
-        """The (V, V) matrix that counts the faces' sides from each vertex to the next."""
-        faces = self.faces.astype(np.int32)
-        ends = (faces.ravel(), faces[:, [1, 2, 0]].ravel())
-        return sparse.csr_matrix((np.ones(faces.size), ends), (len(self.vertices),) * 2)
+    def _corners(self, skipped: int = 0) -> sparse.csr_matrix:
+        """The (skipped + F, V) matrix with a 1 for each corner of each face, under some empty rows."""
+        starts = np.r_[np.zeros(skipped, int), 0 : self.faces.size + 1 : 3]
+        shape = (len(starts) - 1, len(self.vertices))
+        return sparse.csr_matrix((np.ones(self.faces.size), self.faces.flatten(), starts), shape)
 
 
 def interpolate(values: np.ndarray, corners: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -49,7 +49,7 @@ def main() -> None:
     else:
         set_up(".[test,train]")
         python("-m", "hilo_core", "download")
-        python("-m", "pytest", *rest)
+        python("-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", *rest)
 
 
 if __name__ == "__main__":

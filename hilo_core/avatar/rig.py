@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from ..body.fit import Fit
 from ..body.model import PosedBody
 from ..body.skeleton import JOINT, JOINT_COUNT, MOVES
+from ..cores import CORES
 from ..mesh import Surface
 from ..surface.graft import grafted
 from ..surface.smoothing import ramp
@@ -47,7 +48,7 @@ def _with_hands_and_face(mesh: SkinnedMesh, body: PosedBody, weights: np.ndarray
     at_rest = Surface(body.rest_vertices, body.surface.faces)
     still = np.tile(np.eye(3, 4), (JOINT_COUNT, 1, 1))
     surface = grafted(mesh.rest, replace(body, surface=at_rest, joints=body.rest_joints, transforms=still))
-    bound = mesh.weights[KDTree(mesh.rest.vertices, balanced_tree=False).query(surface.vertices)[1]]
+    bound = mesh.weights[KDTree(mesh.rest.vertices, balanced_tree=False).query(surface.vertices, workers=CORES)[1]]
     shares = ramp(past_wrist(surface.vertices, body), -0.06, -0.02)[:, None]
     hands = shares[:, 0] > 0
     nearest = KDTree(at_rest.vertices, balanced_tree=False).query(surface.vertices[hands])[1]

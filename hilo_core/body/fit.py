@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..camera import warp
+from ..cores import CORES
 from ..cues.maps import Cues
 from ..mesh import Surface
 from ..photo.person import Person
@@ -41,7 +42,7 @@ class Fit:
     def nearest_vertices(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For world points (N, 3), roughly the metres (N,) to the body, and the nearest coarse vertex's index (N,)."""
         used, tree = self._coarse_tree
-        gaps, nearest = tree.query(points, eps=0.3)
+        gaps, nearest = tree.query(points, eps=0.3, workers=CORES)
         return gaps, used[nearest]
 
     @cached_property

@@ -10,6 +10,7 @@ from .skinning import apply, blend, joint_transforms
 
 # The unknowns, all in the crop's view frame. GRAVITY is the x and z of a vector whose y is 1 and that points up.
 POSE, TRANSLATION, GRAVITY, SHAPE = np.s_[:66, 66:69, 69:71, 71:]
+_SKEWS = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)
 _MOVES = MOVES[:BODY_JOINT_COUNT, :BODY_JOINT_COUNT].astype(float)
 _PARENTS = PARENTS[:BODY_JOINT_COUNT]
 
@@ -73,7 +74,7 @@ class Posture:
 
 def skew(vectors: np.ndarray) -> np.ndarray:
     """The matrices (..., 3, 3) of the cross product with vectors (..., 3)."""
-    return np.cross(np.eye(3), vectors[..., None, :])
+    return (vectors @ _SKEWS).reshape(*vectors.shape, 3)
 
 
 def _left_jacobians(axis_angles: np.ndarray) -> np.ndarray:

@@ -19,7 +19,11 @@ def without_growths(surface: Surface, fit: Fit) -> Surface:
     gaps, nearest = fit.nearest_vertices(surface.vertices)
     far = np.flatnonzero(gaps > _NEAR)
     inward = -surface.normals[far]
-    hits = RayCaster(surface).cast(surface.vertices[far] + 0.001 * inward, inward)
+    if not len(far):
+        return surface
+    # The other side of a growth stands off too.
+    outer = Surface(surface.vertices, surface.faces[touching(surface, gaps > _NEAR)])
+    hits = RayCaster(outer).cast(surface.vertices[far] + 0.001 * inward, inward)
     far, inward = far[hits.mask], inward[hits.mask]
     thickness = np.linalg.norm(hits.blend(surface.vertices) - surface.vertices[far], axis=1)
     on_head = (fit.model.weights @ MOVES[JOINT["head"]] > 0.5)[nearest[far]]

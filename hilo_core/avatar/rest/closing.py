@@ -6,6 +6,7 @@ import numpy as np
 from scipy import fft
 from skimage.measure import marching_cubes
 
+from ...cores import CORES
 from ...mesh import Surface
 
 _MARGIN = 5  # Cells around the pieces.
@@ -21,10 +22,11 @@ def closed(pieces: Surface, cell: float) -> Surface:
     # The winding number steps down by one across each piece, so its Laplacian is minus the normals' divergence.
     sources = np.concatenate([places + sign * axis for axis in np.eye(3) / 2 for sign in (-1, 1)])
     strengths = np.concatenate([sign * flux for flux in areas.T / cell**2 for sign in (1, -1)])
-    spectrum = fft.rfftn(_splat(sources, strengths, shape))
+    spectrum = fft.rfftn(_splat(sources, strengths, shape), workers=CORES)
     waves = np.ix_(fft.fftfreq(shape[0]), fft.fftfreq(shape[1]), fft.rfftfreq(shape[2]))
     squared = sum((2 * np.sin(np.pi * wave, dtype=np.float32)) ** 2 for wave in waves)
-    winding = fft.irfftn(spectrum * (np.exp(-0.5 * _BLUR**2 * squared) / np.maximum(squared, 1e-6)), shape)
+    spectrum *= np.exp(-0.5 * _BLUR**2 * squared) / np.maximum(squared, 1e-6)
+    winding = fft.irfftn(spectrum, shape, workers=CORES)
     winding -= np.median(winding[:, :, 0])
     winding[[0, -1]] = winding[:, [0, -1]] = winding[:, :, [0, -1]] = 0
     vertices, faces, _, _ = marching_cubes(winding, 0.5, gradient_direction="ascent")

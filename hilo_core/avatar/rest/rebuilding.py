@@ -5,6 +5,7 @@ from scipy.spatial import KDTree
 
 from ...body.model import PosedBody
 from ...body.skinning import apply, blend, skin
+from ...cores import CORES, side_by_side
 from ...mesh import Surface, interpolate, join
 from ...rays import RayCaster
 from ...rotations import unit
@@ -32,7 +33,7 @@ def t_posed(dense: Surface, body: PosedBody, weights: np.ndarray, cell: float) -
     surface = closed(pieces, cell)
 
     used = np.flatnonzero(np.bincount(pieces.faces.ravel()))
-    distances, nearest = KDTree(pieces.vertices[used], balanced_tree=False).query(surface.vertices, 3)
+    distances, nearest = KDTree(pieces.vertices[used], balanced_tree=False).query(surface.vertices, 3, workers=CORES)
     bound = np.concatenate([cover.weights, weights], dtype=np.float32)
     bound = interpolate(bound, used[nearest], unit(1 / (distances + 0.002) ** 0.5).astype(np.float32) ** 2)
     seen = (used[nearest] < len(cover.vertices)).mean(1) * ramp(distances[:, 0], 2 * _PATCH, _PATCH)
@@ -45,11 +46,14 @@ def t_posed(dense: Surface, body: PosedBody, weights: np.ndarray, cell: float) -
             vertices = vertices + (step * (1 - seen))[:, None] * (mean @ vertices - vertices)
     vertices = vertices - fork.spread(vertices[:, 1], leg_sides(bound))
     posed = skin(vertices, bound, body.transforms)
-    bound = eased(SkinnedMesh(Surface(vertices, surface.faces), bound), body.rest_joints, fork)
+    mesh = SkinnedMesh(Surface(vertices, surface.faces), bound)
+    bound, tree = side_by_side(
+        lambda: eased(mesh, body.rest_joints, fork), lambda: KDTree(dense.vertices, balanced_tree=False)
+    )
     blended = blend(body.transforms, bound)
     drift = posed - apply(blended, vertices)
     vertices += turned_back(seen[:, None] * drift.clip(-_PULL, _PULL), blended)
-    vertices = _drawn_onto(dense, Surface(vertices, surface.faces), blended, seen)
+    vertices = _drawn_onto(dense, tree, Surface(vertices, surface.faces), blended, seen)
     return SkinnedMesh(Surface(vertices, surface.faces), bound)
 
 
@@ -62,10 +66,10 @@ def _clustered(surface: Surface, cell: float) -> Surface:
     return Surface(vertices, faces).subset((faces != faces[:, [1, 2, 0]]).all(1))
 
 
-def _drawn_onto(dense: Surface, rest: Surface, blended: np.ndarray, shares: np.ndarray) -> np.ndarray:
+def _drawn_onto(dense: Surface, tree: KDTree, rest: Surface, blended: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Rest vertices (V, 3), moved by their share (V,) of the way that lays them on `dense` when they are posed."""
     posed = Surface(apply(blended, rest.vertices), rest.faces)
-    distances, nearest = KDTree(dense.vertices, balanced_tree=False).query(posed.vertices)
+    distances, nearest = tree.query(posed.vertices, workers=CORES)
     normals = dense.normals[nearest]
     gaps = np.einsum("ni,ni->n", dense.vertices[nearest] - posed.vertices, normals)
     shares = shares * ramp(distances, _PULL, _PULL / 2) * ramp(np.einsum("ni,ni->n", normals, posed.normals), 0.2, 0.7)

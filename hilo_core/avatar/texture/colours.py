@@ -31,16 +31,16 @@ def could_be_skin(colours: np.ndarray) -> np.ndarray:
     return (red > np.interp(lightness, (10.5, 12.5), (0.3, -0.1))) & (yellow > -1) & (red - yellow < 2.4)
 
 
-def squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Between each of the points (N, D) and each of the points (M, D), as (N, M) float32."""
+def distance_factors(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Two float32 matrices whose product (N, M) is the squared distances from points (N, D) to points (M, D)."""
     left = np.c_[first, np.einsum("ni,ni->n", first, first), np.ones(len(first), np.float32)]
     right = np.c_[-2 * second, np.ones(len(second), np.float32), np.einsum("ni,ni->n", second, second)]
-    return left.astype(np.float32, copy=False) @ right.astype(np.float32, copy=False).T
+    return left.astype(np.float32, copy=False), right.T.astype(np.float32, order="C")
 
 
 def likeness(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """How alike each of the tones (N, 3) is to each of the tones (M, 3), from 0 to 1, as (N, M)."""
-    return np.exp(-0.5 * np.minimum(squared_distances(first, second), 60))
+    return np.exp(-0.5 * np.minimum(np.matmul(*distance_factors(first, second)), 60))
 
 
 def quantised(colours: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...body.skeleton import JOINT
+from ...cores import each, side_by_side
 from ...surface.locks import streaks
 from ...surface.smoothing import ramp
 from .colours import tones
@@ -14,6 +15,7 @@ from .plain import SEEN, Grain, size
 from .texels import Texels
 
 _CELL = 0.003  # Metres.
+_CHUNK = 16_384  # Texels.
 TILE = 24  # Texels.
 CHOICES = 16  # Each tile takes one of this many best sources, or the same few would repeat.
 LEVEL = 0.04  # Metres along the trunk or a limb within which a tile is lined up with its source, for stripes.
@@ -39,19 +41,27 @@ def carried(
     tree = KDTree(np.c_[traits[donors], 4 * odd[donors], 4 * (1 - covered[donors])])
     random = np.random.default_rng(0)
     # Two tilings, each of which covers the other's joins.
-    tilings = [_tiled(rows + shift, columns + shift, 2 * materials + arm) for shift in (0, TILE // 2)]
-    opposite, whole = _opposite(vertices, texels, grain, seen, materials)
+    tilings, (opposite, whole) = side_by_side(
+        lambda: [_tiled(rows + shift, columns + shift, 2 * materials + arm) for shift in (0, TILE // 2)],
+        lambda: _opposite(vertices, texels, grain, seen, materials),
+    )
     scale = (1 - whole) * (texels.within @ vertices.face() < 0.5) / sum(inward**3 for *_, inward in tilings)
     copies = [(opposite, whole)]
     for tiles, anchors, inward in tilings:
         choices = tree.query(np.c_[traits[anchors], np.zeros((len(anchors), 2))], CHOICES)[1]
         picks = donors[choices[np.arange(len(anchors)), random.integers(CHOICES, size=len(anchors))]]
         copies.append((_sources(texels, along, tiles, anchors, picks), scale * inward**3))
-    for sources, shares in copies:
-        copied = grain.image.reshape(-1, 3).take(sources, 0)
-        shares = shares * ramp(grain.strength.take(sources) / usual, 4, 2)
-        total += (shares / np.hypot(1, size(copied) / ((3 + usual / 5) * usual)))[:, None] * copied
-        weave += shares[:, None, None] * grain.weave.reshape(-1, *weave.shape[1:]).take(sources, 0)
+
+    def add_copies(start: int) -> None:
+        part = slice(start, start + _CHUNK)
+        limit = (3 + usual[part] / 5) * usual[part]
+        for sources, shares in ((sources[part], shares[part]) for sources, shares in copies):
+            copied = grain.image.reshape(-1, 3).take(sources, 0)
+            shares = (shares * ramp(grain.strength.take(sources) / usual[part], 4, 2)).astype(np.float32)
+            total[part] += (shares / np.hypot(1, size(copied) / limit))[:, None] * copied
+            weave[part] += shares[:, None, None] * grain.weave.reshape(-1, *weave.shape[1:]).take(sources, 0)
+
+    each(add_copies, range(0, len(total), _CHUNK))
     return total, weave
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from ...cores import each
 from ...cues.maps import PARTS
 from ...surface.smoothing import ramp
-from .colours import could_be_skin, likeness, quantised, squared_distances, tones
+from .colours import could_be_skin, distance_factors, likeness, quantised, tones
 from .parts import BOTTOM, HAIR, HEAD, SHOES, SKIN, TOP
 from .places import Places
 from .texels import Texels
@@ -23,6 +23,7 @@ LAST_RESORTS = {
     BOTTOM: (60, 64, 76),
     SHOES: (42, 40, 40),
 }
+_CHUNK = 4096  # Texels whose votes fit in the cache.
 LAST_RESORT_VOTE = 0.01  # As much as a square decimetre of the right material a metre away.
 
 
@@ -108,9 +109,10 @@ def _tally(points: np.ndarray, voters: np.ndarray, ballots: np.ndarray, metric: 
     """The sum (N, K) at points (N, 3) of the ballots (M, K) cast at (M, 3), each over its distance to the fourth."""
     points, voters = (np.c_[p[:, 0], np.abs(p[:, 0]), p[:, 1:]] * metric for p in (points, voters))
     ballots, tally = ballots.astype(np.float32), np.empty((len(points), ballots.shape[1]), np.float32)
-    for start in range(0, len(points), 256):
-        spread = squared_distances(points[start : start + 256], voters) + np.float32(NEAREST**2)
-        tally[start : start + 256] = np.reciprocal(np.square(spread, spread), spread) @ ballots
+    left, right = distance_factors(np.c_[points, np.full(len(points), NEAREST)], np.c_[voters, np.zeros(len(voters))])
+    for start in range(0, len(points), 64):
+        spread = left[start : start + 64] @ right
+        tally[start : start + 64] = np.reciprocal(np.square(spread, spread), spread) @ ballots
     return tally
 
 
@@ -123,10 +125,15 @@ def _elected(
     """
     support = fabrics @ palette.kinship()
     support = (support / support.max(1, keepdims=True) + 0.01) ** (1 - 0.9 * blurred[:, None])
-    weights = texels.within @ support.astype(np.float32)
-    for _ in range(3):
-        np.square(weights, weights)
-    weights *= texels.within @ (shades + np.float32(0.1) * fabrics)
     values = np.c_[palette.colours, np.ones(len(palette.colours)), np.eye(len(PARTS))[palette.materials]]
-    mixed = weights @ values.astype(np.float32)
+    support, shades, values = (one.astype(np.float32) for one in (support, shades + 0.1 * fabrics, values))
+
+    def mix(start: int) -> np.ndarray:
+        within = texels.within[start : start + _CHUNK]
+        weights = within @ support
+        for _ in range(3):
+            np.square(weights, weights)
+        return (weights * (within @ shades)) @ values
+
+    mixed = np.concatenate(each(mix, range(0, len(texels.areas), _CHUNK)))
     return mixed[:, :3] / mixed[:, 3:4], mixed[:, 4:].argmax(1)

@@ -1,11 +1,13 @@
 """Tells the plain colour of what is seen from its grain: weave, pattern and small folds."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
+from ...cores import each
 from ...cues.maps import PARTS
 from ...rotations import unit
 from ...surface.smoothing import ramp
@@ -39,11 +41,13 @@ def split(
     if seen.any():
         edge = distance_transform_edt(~seen, return_distances=False, return_indices=True)
         mirrored = np.clip(2 * edge - np.indices(seen.shape), 0, len(seen) - 1)
-        sources = tuple(np.where(seen[tuple(mirrored)], mirrored, edge))
-        colours, weave, kinds = colours[sources], weave[sources], kinds[sources]
+        sources = np.ravel_multi_index(tuple(np.where(seen[tuple(mirrored)], mirrored, edge)), seen.shape)
+        colours, weave, kinds = (
+            image.reshape(-1, *image.shape[2:]).take(sources, 0) for image in (colours, weave, kinds)
+        )
     # A pattern covers a top's flanks and sleeves. A print, a tie or a row of buttons does not.
     flanks = texels.image(texels.within @ (vertices.above("pelvis") * (1 - vertices.middle())) > 0.5)
-    plain, cloth, ground = (cv2.medianBlur(colours, side) for side in (FINE, CLOTH, PATTERN))
+    ground, cloth, plain = each(partial(cv2.medianBlur, colours), (PATTERN, CLOTH, FINE))
     colours = colours.astype(np.float32)
     busy, patterns = _nearby(size(colours - ground)), np.zeros_like(seen)
     telling = {material: seen & (kinds == material) & (flanks | (material != TOP)) for material in (TOP, BOTTOM, SHOES)}

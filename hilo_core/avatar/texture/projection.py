@@ -1,12 +1,12 @@
 """Lays photos on the UV image."""
 
 from dataclasses import dataclass, replace
-from itertools import product
 
 import cv2
 import numpy as np
 
 from ...body.fit import Fit
+from ...cores import each
 from ..character import SkinnedMesh
 from .complexion import with_even_face
 from .mirroring import Twins, face_twins, shoe_twins
@@ -33,13 +33,16 @@ class Layer:
         """Blend the photo into a square uint8 image, by a share (N,) at each texel."""
         shares, pixels = texels.image(shares), texels.image(self.pixels)
         zoom = len(canvas) // len(shares)
-        for top, left in product(range(0, len(shares), BLOCK), repeat=2):
-            if not shares[top : top + BLOCK, left : left + BLOCK].any():
-                continue
-            target = canvas[zoom * top : zoom * (top + BLOCK), zoom * left : zoom * (left + BLOCK)]
-            share, where = (_enlarged(image, top, left, zoom) for image in (shares, pixels))
-            colours = sampled(self.photo, where)
-            target[:] = colours if share.min() == 1 else cv2.blendLinear(colours, target, share, 1 - share)
+        touched = shares.reshape(len(shares) // BLOCK, BLOCK, -1, BLOCK).any((1, 3))
+
+        def paint_row(top: int) -> None:
+            for left in BLOCK * np.flatnonzero(touched[top // BLOCK]):
+                target = canvas[zoom * top : zoom * (top + BLOCK), zoom * left : zoom * (left + BLOCK)]
+                share, where = (_enlarged(image, top, left, zoom) for image in (shares, pixels))
+                colours = sampled(self.photo, where)
+                target[:] = colours if share.min() == 1 else cv2.blendLinear(colours, target, share, 1 - share)
+
+        each(paint_row, range(0, len(shares), BLOCK))
 
 
 class Projector:
@@ -75,7 +78,10 @@ class Projector:
             return replace(twin, trust=twin.trust * pair.shares * np.isin(twin.materials, (SKIN, HAIR, SHOES)))
 
         def borrowed(pair: Twins, twin: Glimpse) -> Layer:
-            layer, at = Layer(photo, own.pixels.copy(), np.zeros_like(own.trust), own.materials.copy(), True), pair.chosen
+            layer, at = (
+                Layer(photo, own.pixels.copy(), np.zeros_like(own.trust), own.materials.copy(), True),
+                pair.chosen,
+            )
             layer.pixels[at], layer.trust[at], layer.materials[at] = pixels(pair.points), twin.trust, twin.materials
             return layer
 

@@ -7,6 +7,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 from ...body.fit import Fit
+from ...cores import each
 from ...mesh import Surface
 from ..character import SkinnedMesh
 from .flatten import clashes, flatten
@@ -25,22 +26,33 @@ def unwrap(mesh: SkinnedMesh, fit: Fit) -> np.ndarray:
     scalp_side = (parts == HEAD) & ~front & (middles[:, 0] < 0)  # Too round to lie flat in one piece.
     labels = _without_scraps(3 * sided(parts, middles) + front + 2 * scalp_side, touching, rest)
     places, islands = np.zeros(rest.faces.shape, complex), np.zeros(len(labels), int)
+    halves = [np.flatnonzero((labels % 3 == 1) == side) for side in (False, True)]  # No piece lies in both.
+    found = each(lambda at: _islands(Surface(rest.vertices, rest.faces[at]), labels[at], touching[at][:, at]), halves)
+    for at, (flat, numbers) in zip(halves, found):
+        places[at], islands[at] = flat, numbers + islands.max()
+    islands = np.unique(islands, return_inverse=True)[1]
+    scales = np.select([(parts == HEAD) & front, parts == HAND], [FACE_SCALE, HAND_SCALE], 1.0)
+    return _packed(places * (np.bincount(islands, scales) / np.bincount(islands))[islands, None], islands)
+
+
+def _islands(surface: Surface, labels: np.ndarray, touching: sparse.csr_matrix) -> tuple[np.ndarray, np.ndarray]:
+    """Each corner's place (F, 3) and each face's island (F,), from 1, for a surface that is cut between labels (F,)."""
+    places, islands = np.zeros(surface.faces.shape, complex), np.zeros(len(labels), int)
+    order = surface.vertices[surface.faces].mean(1) @ [0.3, 0.5, 0.8]
     # What a piece cannot hold without overlap (a handle, a ponytail, a finger's side) is cut out and tried alone.
     left = np.arange(len(labels))
     while len(left):
         joined = _joined(labels[left], touching[left][:, left])
         pieces = connected_components(joined, directed=False)[1].astype(np.int64)
-        places[left] = flatten(Surface(rest.vertices, rest.faces[left]), pieces)
+        places[left] = flatten(Surface(surface.vertices, surface.faces[left]), pieces)
         islands[left] = pieces + islands.max() + 1
-        bad = clashes(places[left], pieces, middles[left] @ [0.3, 0.5, 0.8])
+        bad = clashes(places[left], pieces, order[left])
         if len(left) == len(labels):  # A margin makes one island of faults that lie close together.
             bad |= joined @ bad > 0
         if bad.all():
             labels = np.arange(len(labels))
         left = left[bad]
-    islands = np.unique(islands, return_inverse=True)[1]
-    scales = np.select([(parts == HEAD) & front, parts == HAND], [FACE_SCALE, HAND_SCALE], 1.0)
-    return _packed(places * (np.bincount(islands, scales) / np.bincount(islands))[islands, None], islands)
+    return places, islands
 
 
 def _panels(mesh: SkinnedMesh, joints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
