@@ -11,7 +11,8 @@ from .region import Region, inside
 _NOSE, _EYES, _EARS, _MOUTH, _SHOULDERS, _HIPS = 0, [2, 5], [7, 8], [9, 10], [11, 12], [23, 24]
 _LEFT_ELBOW, _LEFT_WRIST, _LEFT_KNUCKLES = 13, 15, np.array([17, 19])  # The right's are one further on.
 _HAND_WRIST, _HAND_KNUCKLES = 0, [5, 9, 13]
-_FACE_EYE_CORNERS = [33, 263]
+_FACE_EYE_CORNERS, _FACE_ENDS = [33, 263], [10, 152]  # The ends are the forehead and the chin.
+_BUST = 1.2  # Lengths of the face, from the chin to the chest.
 _EYE_SPAN = 0.09  # Metres between the eyes' outer corners.
 _SMALLEST_CROP = 24  # Pixels. The models make up an answer from less.
 
@@ -49,6 +50,25 @@ class CloseUps:
             0.12 * _pixels_per_metre(body), 2.2 * float(np.linalg.norm(ears - body.pixels[_NOSE], axis=1).mean())
         )
         region = Region(middle, unit(eyes.mean(0) - mouth.mean(0)) * min(reach, 0.16 * _pixels_per_metre(body)))
+        face = self._followed(image, region)
+        a_neighbours = face and np.linalg.norm(_face_region(face.pixels).centre - middle) > 0.6 * reach
+        return None if a_neighbours else face
+
+    def is_portrait(self, image: np.ndarray, nose: np.ndarray) -> bool:
+        """Whether a face near the pixel `nose` (2,) is large, and an image (H, W, 3) ends at the chest under it.
+
+        The pose model cannot tell: it squeezes a whole body into whatever it is shown.
+        """
+        height = len(image)
+        for reach in (0.3, 0.45):
+            if face := self._followed(image, Region(nose, np.array([0, -reach * height]))):
+                forehead, chin = face.pixels[_FACE_ENDS, 1]
+                if chin - forehead > max(0.2 * height, (height - chin) / _BUST):
+                    return True
+        return False
+
+    def _followed(self, image: np.ndarray, region: Region) -> Landmarks | None:
+        """The face that the model settles on, starting from a region."""
         for least_presence in (0.0, 0.5, 0.95):
             if region.side < _SMALLEST_CROP:
                 return None
@@ -57,10 +77,7 @@ class CloseUps:
             if presence < least_presence:
                 return None
             pixels, points = region.to_pixels(places[:, :2]), region.to_view(places - places.mean(0))
-            right_eye, left_eye = pixels[_FACE_EYE_CORNERS]
-            region = _around(pixels, (left_eye - right_eye)[::-1] * (1, -1), 1.5)
-        if np.linalg.norm(region.centre - middle) > 0.6 * reach:  # A neighbour's.
-            return None
+            region = _face_region(pixels)
         return _landmarks(
             image, pixels, points * _EYE_SPAN / np.linalg.norm(np.subtract(*points[_FACE_EYE_CORNERS])), presence
         )
@@ -70,6 +87,12 @@ def _pixels_per_metre(body: Landmarks) -> float:
     """The scale at which the upper body's rough points best match its pixels."""
     upper = [_NOSE, *_EARS, *_SHOULDERS, _LEFT_ELBOW, _LEFT_ELBOW + 1, *_HIPS]
     return float(np.sqrt(body.pixels[upper].var(0).sum() / body.points[upper, :2].var(0).sum()))
+
+
+def _face_region(pixels: np.ndarray) -> Region:
+    """The upright square around a face's landmarks (468, 2)."""
+    right_eye, left_eye = pixels[_FACE_EYE_CORNERS]
+    return _around(pixels, (left_eye - right_eye)[::-1] * (1, -1), 1.5)
 
 
 def _around(pixels: np.ndarray, up: np.ndarray, margin: float) -> Region:

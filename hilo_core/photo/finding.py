@@ -11,7 +11,7 @@ import numpy as np
 from ..camera import Camera
 from ..errors import HiloError
 from .close_ups import CloseUps
-from .framing import crop, framing_warnings, person_box, with_whole_legs
+from .framing import HEAD_ALONE, crop, framing_warnings, person_box, with_whole_legs
 from .people import PeopleSearch
 from .person import Person
 from .pose import Pose, PoseModel
@@ -19,6 +19,7 @@ from .reading import Photo, read_mask, read_photo
 from .region import Region
 
 _WHOLE = np.array([[0.0, 0.0], [1.0, 1.0]])
+_NOSE = 0
 _NARROWEST = 32  # Pixels.
 
 
@@ -39,7 +40,8 @@ class Finder:
             overview, overview_camera = crop(photo.image, photo.camera, _WHOLE)
             people = self._search.run(overview)
             if not people:
-                raise HiloError("no person found.")
+                portrait = self._close_ups.is_portrait(overview, np.divide(overview_camera.size, 2))
+                raise HiloError(HEAD_ALONE if portrait else "no person found; the photo must show a head and a trunk.")
             count = len(people)
             if mask is not None:
                 people = [pose for pose in people if _fits(mask, pose, overview_camera.size)]
@@ -48,6 +50,8 @@ class Finder:
             if number > len(people):
                 raise HiloError(f"person {number} was asked for, but only {len(people)} found.")
             chosen = people[number - 1]
+            if self._close_ups.is_portrait(overview, chosen.body.pixels[_NOSE]):
+                raise HiloError(HEAD_ALONE)
             if mask is None and photo.alpha is not None and _fits(photo.alpha, chosen, overview_camera.size):
                 mask = photo.alpha
             return self._person(photo, chosen, overview_camera, mask, number, count)

@@ -11,6 +11,7 @@ from .person import Landmarks
 from .pose import Pose
 from .region import inside
 
+HEAD_ALONE = "the photo shows little more than a head; use one that shows the body, at least to the waist."
 _MARGIN = 0.25  # On each side, of the person's longer side: room for skirts, hair and the networks' crop.
 _LONGEST = 3072  # Pixels.
 _LOW_DETAIL = 500  # Pixels along the person.
@@ -44,7 +45,7 @@ def framing_warnings(pose: Pose, size: tuple[int, int]) -> list[str]:
     shown = inside(pose.body.pixels, size)
     length = round(float(np.ptp(_extent(pose, size), axis=0).max()))
     if not shown[_HIPS + _ELBOWS].any() and _trunk_shown(pose.body, size) < 0.5:
-        raise HiloError("the photo shows little more than a head; use one that shows the body, at least to the waist.")
+        raise HiloError(HEAD_ALONE)
     if length < _TOO_SMALL:
         raise HiloError(f"the person is only {length} pixels tall; use a closer or larger photo.")
     warnings = []

@@ -84,7 +84,7 @@ def test_a_lossy_file_gives_the_same_shape(example_avatar, tmp_path, name, mode,
 def test_a_real_batch_goes_past_a_bad_photo_and_leaks_nothing(private_photo, tmp_path, capfd):
     Image.new("RGB", (200, 200)).save(tmp_path / "black.png")
     assert main(["reconstruct", str(tmp_path), "-o", str(tmp_path / "out"), "--quality", "draft"]) == 1
-    assert capfd.readouterr().err == "black.png: no person found.\n"
+    assert capfd.readouterr().err == "black.png: no person found; the photo must show a head and a trunk.\n"
     output = tmp_path / "out" / f"{private_photo.stem}.glb"
     assert output.read_bytes().startswith(b"glTF")
     assert len(json.loads(output.with_suffix(".report.json").read_text())["joints"]) == 55

@@ -2,7 +2,7 @@ import csv
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from hilo_core import HiloError
 from hilo_core.photo.finding import find_person
@@ -151,6 +151,21 @@ def test_a_head_alone_is_refused(find, data, bottom):
     image = Image.open(next((data / "photos").glob("expose-man*")))
     with pytest.raises(HiloError, match="head"):
         find(image.crop((image.width * 0.3, 0, image.width * 0.7, image.height * bottom)))
+
+
+@pytest.mark.parametrize("name", ["icon-8da7", "pixie-woman-in-white", "shapy-img_07", "shapy-img_17"])
+def test_portraits_are_refused_down_to_the_chest_and_taken_to_the_waist(find, data, name):
+    person = find_person(next((data / "photos").glob(name + "*")))
+    middle, face = person.face.pixels.mean(0), np.ptp(person.face.pixels, axis=0).max()
+
+    def portrait(side, above, below):
+        box = np.r_[middle - (side * face, above * face), middle + (side * face, below * face)]
+        return ImageOps.scale(Image.fromarray(person.image).crop(box.astype(int).tolist()), 150 / face)
+
+    for framing in ((0.8, 1, 0.75), (1.3, 1, 1.3), (1, 1.9, 1.1)):
+        with pytest.raises(HiloError, match="little more than a head"):
+            find(portrait(*framing))
+    assert any("cuts off" in warning for warning in find(portrait(1.7, 1, 3.4)).warnings)
 
 
 def test_no_face_from_behind(data):
