@@ -52,6 +52,16 @@ def test_nothing_tears_and_the_photo_pose_comes_back(pose, skirt):
     assert figures.chamfer_mm < 5
 
 
+def test_a_chin_on_the_shoulder_leaves_no_lump_there():
+    pose = POSES["attention"].copy()
+    pose[JOINT["neck"]], pose[JOINT["head"]] = np.radians([(25, 35, -20), (20, 35, 0)])
+    pose[JOINT["left_collar"], 2] = np.radians(15)
+    fit = fitted(pose)
+    rest = rigged(clothed(fit), fit, 30_000).rest.vertices
+    collar = rest[(np.abs(rest[:, 0]) < 0.2) & (np.abs(rest[:, 1] - 0.5) < 0.08)]
+    assert distances(collar, Surface(fit.body.rest_vertices, fit.body.surface.faces)).max() < 0.022
+
+
 @pytest.mark.parametrize("pose", POSES)
 def test_no_web_spike_or_dent_is_left_where_parts_touched(pose):
     character = avatar_of(pose, False).character

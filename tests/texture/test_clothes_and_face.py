@@ -9,7 +9,7 @@ from painted_body import COLOURS, HEM, PRINT, materials, photographed, plain
 from hilo_core.avatar.texture.colours import could_be_skin
 from hilo_core.cues.maps import PARTS
 
-TOP, BOTTOM = map(PARTS.index, ("top", "bottom"))
+SKIN, TOP, BOTTOM = map(PARTS.index, ("skin", "top", "bottom"))
 FACE = (np.abs(X) < 0.06) & (Y > 0.56) & (Y < 0.69) & (Z > 0.11)
 
 
@@ -85,6 +85,28 @@ def test_eyes_behind_a_hand_are_drawn():
         read(baked(one).colour)[FACE] for one in (fit, replace(fit, person=replace(fit.person, left_hand=hand)))
     )
     assert (seen.max(1) < 120).mean() < 0.005 < (hidden.max(1) < 120).mean()
+
+
+def test_from_behind_the_forehead_and_the_cheeks_are_skin():
+    def bob(x, y, z):
+        return (y > 0.55) & (z < 0.06)
+
+    hair = PARTS.index("hair")
+    fit = photographed(
+        painted(bob, COLOURS["hair"]), 180, 0, labelled=lambda p: np.where(bob(*p.T), hair, materials(p))
+    )
+    forehead, cheeks = (np.abs(X) < 0.04) & (np.abs(Y - 0.705) < 0.008), (np.abs(X) > 0.055) & (np.abs(Y - 0.62) < 0.02)
+    colours = read(baked(fit).colour)[(forehead | cheeks) & (Z > 0.085)]
+    assert near(colours, COLOURS["skin"], 45).mean() > 0.9
+
+
+def test_a_strap_across_the_back_dresses_the_chest():
+    def labelled(points):
+        return np.where((materials(points) == TOP) & (np.abs(points[:, 1] - 0.26) > 0.02), SKIN, materials(points))
+
+    fit = photographed(lambda points: np.array(list(COLOURS.values()))[labelled(points)], 180, 0, labelled=labelled)
+    chest = (np.abs(X) < 0.12) & (np.abs(Y - 0.33) < 0.03) & (Z > 0.06)
+    assert near(read(baked(fit).colour)[chest], COLOURS["top"]).mean() > 0.9
 
 
 def test_skin_of_every_tone_passes_and_dyes_do_not():

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...body.model import PosedBody
-from ...body.skeleton import JOINT
+from ...body.skeleton import JOINT, MOVES
 from ...body.skinning import apply, blend
 from ...mesh import Surface
 from ...rays import RayCaster
@@ -18,7 +18,7 @@ from .skirt import Fork
 _GAP = 0.03  # Metres: an edge between two parts that would grow by this much is a weld.
 _CUFF = 0.01  # Metres past the wrist, where the body's own hand takes over.
 _SLIT = 0.05  # Metres above the ankles. Below that a skirt is slit, or it would tie the feet together.
-_BY_HAND = 0.02  # Metres.
+_BY_HAND, _BY_JAW = 0.02, 0.04  # Metres.
 _BLUR = 0.008  # Metres over which weights are blurred on the skin. It grows with the distance from the skin.
 _SKIRT_BLUR = 0.08
 
@@ -47,7 +47,8 @@ def unposed_cover(clothed: RayCaster, body: PosedBody, weights: np.ndarray, fork
     bare_leg = distances < np.interp(rough[:, 1] - fork.height, (-0.04, -0.03, 0.03, 0.04), (0.035, 0.02, 0.02, 0))
     in_skirt = fork.skirt & ~IS_ARM[parts] & ~bare_leg & (anchors[:, 1] < 0)
     whole = in_skirt & (rough[:, 1] > body.rest_joints[JOINT["left_ankle"], 1] + _SLIT)
-    sound = ~grown(surface, _welded(surface, rough, parts, whole) | _by_a_hand(surface.vertices, anchors, body))
+    marked = _by_a_hand(surface.vertices, anchors, body) | _left_by_the_jaw(surface.vertices, rough, body, weights)
+    sound = ~grown(surface, _welded(surface, rough, parts, whole) | marked)
     sound &= past_wrist(anchors, body) < _CUFF
     faces = surface.faces[~touching(surface, ~sound)]
 
@@ -79,6 +80,15 @@ def _by_a_hand(points: np.ndarray, anchors: np.ndarray, body: PosedBody) -> np.n
         distances, _ = KDTree(body.surface.vertices[hand]).query(points, distance_upper_bound=_BY_HAND)
         close |= (distances < _BY_HAND) & (sign * anchors[:, 0] < body.rest_joints[JOINT["left_elbow"], 0])
     return close
+
+
+def _left_by_the_jaw(points: np.ndarray, unposed: np.ndarray, body: PosedBody, weights: np.ndarray) -> np.ndarray:
+    """Which posed points (N, 3) lie by the face, but not once they are unposed: a chin's print on a collar."""
+    ears = body.rest_joints[JOINT["head"], 2]
+    face = np.flatnonzero((weights @ MOVES[JOINT["head"]] > 0.8) & (body.rest_vertices[:, 2] > ears))
+    before, nearest = KDTree(body.surface.vertices[face]).query(points, distance_upper_bound=_BY_JAW)
+    after = np.linalg.norm(unposed - body.rest_vertices[face[nearest % len(face)]], axis=1)
+    return after - before > _GAP / 2
 
 
 def past_wrist(points: np.ndarray, body: PosedBody) -> np.ndarray:

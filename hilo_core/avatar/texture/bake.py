@@ -53,8 +53,9 @@ def _colour_map(
     materials = with_trousers(vertices, texels, softened, materials, trust, skirted)
     trust = trust * ~strays(vertices, texels, materials, trust)
     plain, grain = split(vertices, texels, photos, materials, trust)
-    gains = evening_gains(vertices, texels, plain, materials, trust, fit.person.face is not None)
-    colours, materials = guess(vertices, texels, plain * texels.values(gains), materials, trust)
+    portrait = fit.person.face is not None
+    gains = evening_gains(vertices, texels, plain, materials, trust, portrait)
+    colours, materials = guess(vertices, texels, plain * texels.values(gains), materials, trust, portrait)
     folds, weave = carried(vertices, texels, replace(grain, image=grain.image * gains), trust, colours, materials)
     colours = (colours + folds) * strands(vertices, texels, materials)[:, None]
     colours = with_features(colours, vertices, texels)

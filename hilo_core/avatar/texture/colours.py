@@ -23,10 +23,15 @@ def lit_tone(found: np.ndarray) -> np.ndarray:
     return np.median(found[order[int(0.4 * len(order)) : int(0.9 * len(order)) + 1]], 0)
 
 
+def is_grey(found: np.ndarray) -> bool:
+    """Whether a photo's tones (N, 3) have no hue at all."""
+    return bool(np.abs(found[:, 1:]).max() < 0.1)
+
+
 def could_be_skin(colours: np.ndarray) -> np.ndarray:
     """Which of a photo's colours (N, 3) could be skin in some light: not sky, a black hat, or a red or pink dye."""
-    lightness, red, yellow = tones(colours).T
-    if np.abs(red).max() < 0.1:  # A grey photo.
+    lightness, red, yellow = (found := tones(colours)).T
+    if is_grey(found):
         return np.ones(len(colours), bool)
     return (red > np.interp(lightness, (10.5, 12.5), (0.3, -0.1))) & (yellow > -1) & (red - yellow < 2.4)
 

@@ -43,7 +43,7 @@ class Palette:
 
 
 def guess(
-    vertices: Places, texels: Texels, plain: np.ndarray, materials: np.ndarray, trust: np.ndarray
+    vertices: Places, texels: Texels, plain: np.ndarray, materials: np.ndarray, trust: np.ndarray, portrait: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Colours (N, 3) and materials (N,) for all texels, from those (N, 3), (N,) that have some trust (N,)."""
     false_skin = (materials == SKIN) & ~could_be_skin(plain)  # It could be all that votes for a face or a hand.
@@ -82,7 +82,7 @@ def guess(
             found.append(zone.members[members, None] * tally / tally.sum(1, keepdims=True))
         return members, np.array(found)
 
-    for members, found in each(poll, zones(vertices, samples, materials[seen][firsts])):
+    for members, found in each(poll, zones(vertices, samples, materials[seen][firsts], portrait)):
         votes[:, members] += found
     return _elected(texels, palette, votes[0], votes[1], vertices.parts[:, HEAD])
 

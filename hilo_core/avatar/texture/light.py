@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from .colours import LIGHTNESS, TONES_TO_LOGS, could_be_skin, likeness, quantised, tones
+from .colours import LIGHTNESS, TONES_TO_LOGS, could_be_skin, is_grey, likeness, quantised, tones
 from .parts import BOTTOM, FOOT, HEAD, LEG, SHOES, SKIN, TOP
 from .places import Places
 from .texels import Texels
@@ -39,7 +39,7 @@ def evening_gains(
         shifts[own] = np.clip(steps, -_MOST, _MOST) * STRENGTH
     # With no face to be true to, skin that the light has turned grey or purple is given a likelier hue.
     upper = weights * (skin & ~legs)
-    if not portrait and upper.any() and np.abs(found[:, 1:]).max() > 0.1:  # A grey photo stays grey.
+    if not portrait and upper.any() and not is_grey(found):
         hue = upper @ (found + shifts)[:, 1:] / upper.sum()
         shifts[skin, 1:] += 0.8 * (hue.clip(*_SKIN_HUES) - hue)
     shifts = _smoothed(texels, shifts, trust * ~face, 1.5)

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from ...body.face import face_anchors
 from ...body.model import PosedBody
 from ...body.skeleton import JOINT
-from ...mesh import interpolate
+from ...mesh import Surface, interpolate
 from ...surface.smoothing import ramp
 from .parts import ARM, HAND, HEAD
 
@@ -56,6 +56,20 @@ class Places:
         """Standing off the neck or the jaw."""
         near = np.abs(self.body.rest_vertices[:, 1] - self.body.rest_joints[JOINT["neck"], 1] - 0.05) < 0.12
         return ramp(self._gaps(near), 0.016, 0.025) * ramp(self.from_eyes[1], -0.04, -0.06)
+
+    def on_skin(self) -> np.ndarray:
+        """Lying on the head or the neck, with no room for hair or cloth between."""
+        skin = Surface(self.body.rest_vertices, self.body.surface.faces)
+        near = np.flatnonzero(skin.vertices[:, 1] > self.body.rest_joints[JOINT["neck"], 1] - 0.06)
+        gaps, nearest = KDTree(skin.vertices[near]).query(self.points, distance_upper_bound=0.03)
+        nearest = near[nearest % len(near)]
+        heights = np.einsum("ni,ni->n", self.points - skin.vertices[nearest], skin.normals[nearest])
+        return ramp(heights, 0.012, 0.006) * (gaps < 0.03)
+
+    def bust(self) -> np.ndarray:
+        """Where every top covers the chest, and level with that all round."""
+        below = self.body.rest_joints[JOINT["left_shoulder"], 1] - self.points[:, 1]
+        return ramp(np.abs(below - 0.13), 0.095, 0.075)
 
     def scalp(self, length: float = 0.0) -> np.ndarray:
         """Under hair that hangs to `length` metres below the eyes."""

@@ -17,6 +17,7 @@ from .texels import Texels, resized
 
 SEEN = 0.6  # The least trust in a texel whose grain counts.
 FOLD = 20  # Levels of 255. Stronger grain would look like dirt elsewhere, unless it is a pattern.
+_LEAST = 1000  # Texels that tell a pattern. A strap against skin is as busy, but smaller.
 FINE, CLOTH, PATTERN = 5, 13, 35  # Texels of about 4 mm. What is under half as wide is grain.
 
 
@@ -93,4 +94,4 @@ def _nearby(sizes: np.ndarray) -> np.ndarray:
 
 def _is_pattern(busy: np.ndarray, ground: np.ndarray) -> bool:
     """Whether cloth strays (N,) far from its ground colour (N, 3), and by more than that colour varies."""
-    return len(busy) > 0 and np.median(busy) > max(2.2 * FOLD, size(ground - np.median(ground, 0)).mean())
+    return len(busy) > _LEAST and np.median(busy) > max(2.2 * FOLD, size(ground - np.median(ground, 0)).mean())
