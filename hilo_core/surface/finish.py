@@ -16,9 +16,10 @@ from .shoes import with_shoes
 
 def finished_surface(surface: Surface, field: Field, fit: Fit) -> Surface:
     """Add shoes, folds, locks, hands and a face to the field's mesh. The result is one closed surface too."""
-    shod, (maps, body) = side_by_side(
+    shod, ready = side_by_side(
         lambda: with_shoes(without_growths(surface, fit), fit), lambda: (_detailed_maps(field, fit), fit.body_with_face)
     )
+    maps, body = ready
     return grafted(with_locks(with_folds(shod, maps), fit), body, fit.cues)
 
 

@@ -37,7 +37,8 @@ def bake(mesh: SkinnedMesh, uvs: np.ndarray, fit: Fit, dense: Surface, size: int
         grid = texels if size <= 4 * GRID else Texels.of(mesh.rest, uvs, 2 * GRID)
         return resized(normal_map(projectors[0].posed, uvs, grid, dense), size)
 
-    (colour, guessed), normal = side_by_side(lambda: _colour_map(projectors, vertices, texels, fit, size), normals)
+    maps, normal = side_by_side(lambda: _colour_map(projectors, vertices, texels, fit, size), normals)
+    colour, guessed = maps
     return Textures(colour, normal, guessed)
 
 

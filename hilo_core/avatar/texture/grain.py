@@ -41,12 +41,12 @@ def carried(
     tree = KDTree(np.c_[traits[donors], 4 * odd[donors], 4 * (1 - covered[donors])])
     random = np.random.default_rng(0)
     # Two tilings, each of which covers the other's joins.
-    tilings, (opposite, whole) = side_by_side(
+    tilings, opposite = side_by_side(
         lambda: [_tiled(rows + shift, columns + shift, 2 * materials + arm) for shift in (0, TILE // 2)],
         lambda: _opposite(vertices, texels, grain, seen, materials),
     )
-    scale = (1 - whole) * (texels.within @ vertices.face() < 0.5) / sum(inward**3 for *_, inward in tilings)
-    copies = [(opposite, whole)]
+    scale = (1 - opposite[1]) * (texels.within @ vertices.face() < 0.5) / sum(inward**3 for *_, inward in tilings)
+    copies = [opposite]
     for tiles, anchors, inward in tilings:
         choices = tree.query(np.c_[traits[anchors], np.zeros((len(anchors), 2))], CHOICES)[1]
         picks = donors[choices[np.arange(len(anchors)), random.integers(CHOICES, size=len(anchors))]]
