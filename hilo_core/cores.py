@@ -6,29 +6,42 @@ Threads are enough, since numpy, SciPy, OpenCV and Embree release the GIL. No re
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+from functools import partial
+from typing import TypeVar, cast
 
 from threadpoolctl import threadpool_limits
 
 First = TypeVar("First")
 Second = TypeVar("Second")
 CORES = min(os.cpu_count() or 1, 4)  # More threads would only queue for the GIL.
+# The same few threads serve every call, as the allocator keeps the freed memory of each thread apart.
+_helpers = ThreadPoolExecutor(max(CORES - 1, 1))
 _lock, _limit, _holders = threading.Lock(), ExitStack(), 0
 
 
 def side_by_side(first: Callable[[], First], second: Callable[[], Second]) -> tuple[First, Second]:
-    """The results of two calls, the second of which runs on another thread."""
-    with ThreadPoolExecutor(1) as pool:
-        other = pool.submit(second)
-        return first(), other.result()
+    """The results of two calls. The second runs on another thread, if one comes free before the first has ended."""
+    offered = _offer(second)
+    return first(), second() if offered.cancel() else offered.result()
 
 
 def each(function: Callable[[First], Second], items: Iterable[First]) -> list[Second]:
     """`function` of each item, in order."""
-    with ThreadPoolExecutor(CORES) as pool:
-        return list(pool.map(function, items))
+    offers = [(item, _offer(partial(function, item))) for item in items]
+    # The caller takes back whatever no helper has begun. So it never idles, and nested calls cannot wait on each other.
+    own = [function(item) if offered.cancel() else None for item, offered in offers]
+    return [
+        cast(Second, found) if offered.cancelled() else offered.result() for found, (_, offered) in zip(own, offers)
+    ]
+
+
+def _offer(call: Callable[[], First]) -> Future[First]:
+    try:
+        return _helpers.submit(call)
+    except RuntimeError:  # The main thread has ended, and taken the pool with it, while a script's own thread goes on.
+        return Future()
 
 
 @contextmanager

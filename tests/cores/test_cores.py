@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -18,7 +19,18 @@ def test_steps_overlap_and_their_results_keep_their_order():
     assert cores.each(np.negative, range(9)) == list(range(0, -9, -1))
 
 
-def test_a_refusal_on_the_other_thread_reaches_the_caller():
+def test_nested_calls_end_though_they_outnumber_the_threads():
+    sums = cores.each(lambda row: sum(cores.each(lambda column: row * column, range(20))), range(20))
+    assert sums == [190 * row for row in range(20)]
+
+
+def test_steps_still_run_once_the_pool_has_shut_down(monkeypatch):
+    with ThreadPoolExecutor(1) as ended:
+        monkeypatch.setattr(cores, "_helpers", ended)
+    assert cores.side_by_side(int, lambda: cores.each(abs, [-1, -2])) == (0, [1, 2])
+
+
+def test_a_refusal_in_the_second_step_reaches_the_caller():
     def refuse():
         raise HiloError("no surface")
 
@@ -38,5 +50,6 @@ def test_the_last_caller_to_leave_gives_blas_its_threads_back():
 
 def test_the_avatar_does_not_depend_on_how_many_steps_overlap(example_fit, example_avatar, monkeypatch):
     wanted = glb(example_avatar.character, "person")
-    monkeypatch.setattr(cores, "CORES", 7)
-    assert glb(pipeline.build(example_fit, Settings(quality="draft")).character, "person") == wanted
+    with ThreadPoolExecutor(7) as many:
+        monkeypatch.setattr(cores, "_helpers", many)
+        assert glb(pipeline.build(example_fit, Settings(quality="draft")).character, "person") == wanted
