@@ -11,11 +11,13 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TypeVar, cast
 
+import cv2
 from threadpoolctl import threadpool_limits
 
 First = TypeVar("First")
 Second = TypeVar("Second")
-CORES = min(os.cpu_count() or 1, 4)  # More threads would only queue for the GIL.
+# OpenCV counts only the cores that a container may use. More than four threads would queue for the GIL.
+CORES = 1 if os.environ.get("OMP_NUM_THREADS") == "1" else min(cv2.getNumberOfCPUs(), 4)
 # The same few threads serve every call, as the allocator keeps the freed memory of each thread apart.
 _helpers = ThreadPoolExecutor(max(CORES - 1, 1))
 _lock, _limit, _holders = threading.Lock(), ExitStack(), 0
