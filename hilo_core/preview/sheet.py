@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from ..body.fit import Fit
 from .render import BACKDROP, Renderer
 from .views import close_ups, posed, turnaround
 
 if TYPE_CHECKING:
     from ..avatar.avatar import Avatar
+    from ..body.fit import Fit  # It brings in torch, which the process that joins the rows has no use for.
 
 PANEL = (240, 360)  # Width and height in pixels.
 WIDTH = 7 * PANEL[0] + PANEL[1]
@@ -57,7 +57,7 @@ def contact_sheet(rows: Sequence[np.ndarray | Path]) -> np.ndarray:
     return np.vstack(list(each(lambda image: np.asarray(image.reduce(factor)))))
 
 
-def _photo(fit: Fit) -> np.ndarray:
+def _photo(fit: "Fit") -> np.ndarray:
     """The person's part of the photo, as a panel."""
     image = Image.fromarray(fit.person.image)
     left, top, right, bottom = Image.fromarray(fit.mask > 127).getbbox() or (0, 0, *image.size)

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -56,3 +58,8 @@ def test_names_in_any_script_stay_apart_and_long_messages_wrap():
 def test_a_long_sheet_is_shrunk_and_keeps_its_order():
     sheet = contact_sheet([np.full((400, 60, 3), shade, np.uint8) for shade in range(100)])
     assert len(sheet) <= TALLEST and (np.diff(sheet[:, 0, 0].astype(int)) >= 0).all() and sheet[-1, 0, 0] == 99
+
+
+def test_joining_a_sheet_needs_no_torch():
+    script = "import sys, hilo_core.preview.sheet; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
