@@ -21,7 +21,7 @@ class Surface:
     def area_vectors(self) -> np.ndarray:
         """Each face's normal times its area, (F, 3)."""
         first, *others = self.faces.T.copy()
-        # One coordinate at a time stays in the cache, and takes a third as long as `np.cross`.
+        # One coordinate at a time is quicker than `np.cross`.
         (x, u), (y, v), (z, w) = ([axis[end] - axis[first] for end in others] for axis in self.vertices.T.copy())
         return np.stack([y * w - z * v, z * u - x * w, x * v - y * u], 1) / 2
 
@@ -48,10 +48,13 @@ class Surface:
 
     def subset(self, keep: np.ndarray) -> "Surface":
         """The faces where `keep` (F,) is true, without unused vertices. Vertices keep their order."""
-        faces = np.compress(keep, self.faces, 0)
+        return Surface(self.vertices, np.compress(keep, self.faces, 0)).compacted()
+
+    def compacted(self) -> "Surface":
+        """The mesh without unused vertices. The rest keep their order."""
         used = np.zeros(len(self.vertices), bool)
-        used[faces] = True
-        return Surface(self.vertices[used], (used.cumsum() - 1)[faces])
+        used[self.faces] = True
+        return Surface(self.vertices[used], (used.cumsum() - 1)[self.faces])
 
     def largest_part(self) -> "Surface":
         """The connected part with the most vertices."""

@@ -36,7 +36,7 @@ class RayCaster:
     def __init__(self, surface: Surface) -> None:
         self.surface = surface
         self._scene = EmbreeScene()
-        used = surface.subset(np.ones(len(surface.faces), bool))  # embreex copies each vertex in a slow loop.
+        used = surface.compacted()  # embreex copies each vertex in a slow loop.
         TriangleMesh(self._scene, _rows(used.vertices), np.ascontiguousarray(used.faces, np.int32))
 
     def cast(self, origins: np.ndarray, directions: np.ndarray) -> Hits:

@@ -54,7 +54,7 @@ class CloseUps:
         a_neighbours = face and np.linalg.norm(_face_region(face.pixels).centre - middle) > 0.6 * reach
         return None if a_neighbours else face
 
-    def is_portrait(self, image: np.ndarray, nose: np.ndarray) -> bool:
+    def is_head_alone(self, image: np.ndarray, nose: np.ndarray) -> bool:
         """Whether a face near the pixel `nose` (2,) is large, and an image (H, W, 3) ends at the chest under it.
 
         The pose model cannot tell: it squeezes a whole body into whatever it is shown.

@@ -40,8 +40,8 @@ class Finder:
             overview, overview_camera = crop(photo.image, photo.camera, _WHOLE)
             people = self._search.run(overview)
             if not people:
-                portrait = self._close_ups.is_portrait(overview, np.divide(overview_camera.size, 2))
-                raise HiloError(HEAD_ALONE if portrait else "no person found; the photo must show a head and a trunk.")
+                alone = self._close_ups.is_head_alone(overview, np.divide(overview_camera.size, 2))
+                raise HiloError(HEAD_ALONE if alone else "no person found; the photo must show a head and a trunk.")
             count = len(people)
             if mask is not None:
                 people = [pose for pose in people if _fits(mask, pose, overview_camera.size)]
@@ -50,7 +50,7 @@ class Finder:
             if number > len(people):
                 raise HiloError(f"person {number} was asked for, but only {len(people)} found.")
             chosen = people[number - 1]
-            if self._close_ups.is_portrait(overview, chosen.body.pixels[_NOSE]):
+            if self._close_ups.is_head_alone(overview, chosen.body.pixels[_NOSE]):
                 raise HiloError(HEAD_ALONE)
             if mask is None and photo.alpha is not None and _fits(photo.alpha, chosen, overview_camera.size):
                 mask = photo.alpha

@@ -23,7 +23,7 @@ def cut_away(surface: Surface, drop: np.ndarray) -> Surface:
         faces.append(np.r_[rim, count : count + added][disc])
         count += added
     closed = Surface(np.pad(vertices, ((0, count - len(vertices)), (0, 0))), np.concatenate(faces))
-    return faired(closed, np.arange(count) >= len(vertices), 1).subset(np.ones(len(closed.faces), bool))
+    return faired(closed, np.arange(count) >= len(vertices), 1).compacted()
 
 
 def _rims(surface: Surface, drop: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:

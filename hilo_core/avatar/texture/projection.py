@@ -78,10 +78,8 @@ class Projector:
             return replace(twin, trust=twin.trust * pair.shares * np.isin(twin.materials, (SKIN, HAIR, SHOES)))
 
         def borrowed(pair: Twins, twin: Glimpse) -> Layer:
-            layer, at = (
-                Layer(photo, own.pixels.copy(), np.zeros_like(own.trust), own.materials.copy(), True),
-                pair.chosen,
-            )
+            layer = Layer(photo, own.pixels.copy(), np.zeros_like(own.trust), own.materials.copy(), True)
+            at = pair.chosen
             layer.pixels[at], layer.trust[at], layer.materials[at] = pixels(pair.points), twin.trust, twin.materials
             return layer
 
