@@ -140,7 +140,7 @@ class Dresser:
     @cached_property
     def _bare(self) -> Surface:
         bare = Surface(self.body.surface.vertices, open_body().coarse_faces)
-        return bare.subset(np.ones(len(bare.faces), bool))
+        return bare.compacted()
 
     def _on_head(self, kind: str, material: Material) -> None:
         for cut in headwear.on_head(kind, self.body, self.random):
